@@ -1,0 +1,1 @@
+"""The built-in kernels: their catalogue, the planner and the compiler."""

@@ -1,0 +1,56 @@
+"""One row of the catalogue: what the planner needs to know of a kernel of any family."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from gemm_cli.device.interface import Kernel, Target
+from gemm_cli.problem import Kind
+
+
+class Tile(NamedTuple):
+    """A block's rows of X and of Y, and the k of one step. See common/parameters.cuh."""
+
+    x: int
+    y: int
+    depth: int
+
+
+class Form(NamedTuple):
+    """How an operand lies in memory, as far as a main loop cares."""
+
+    k_major: bool
+    alignment: int  # bytes, at most 16, that divide its address and its strides
+
+
+PACKED = Form(k_major=True, alignment=16)  # what the pack kernel makes of any operand
+
+
+@dataclass(frozen=True)
+class Entry(ABC):
+    family: ClassVar[str]
+
+    kind: Kind
+    name: str  # unique within its kind, and starting with its family
+    math: str  # the kind's own, or an emulation of it such as fp16x3
+    tile: Tile
+    stages: int
+    threads: int
+
+    @property
+    @abstractmethod
+    def shared_bytes(self) -> int:
+        """Dynamic shared memory."""
+
+    @property
+    @abstractmethod
+    def resident_blocks(self) -> int:
+        """The blocks that a multiprocessor has registers for."""
+
+    @abstractmethod
+    def obstacle(self, target: Target) -> str | None:
+        """Why the GPU lacks the instructions for it, if it does."""
+
+    @abstractmethod
+    def kernel(self, x: Form, y: Form) -> Kernel | None:
+        """The instance that reads operands of these forms. Two packed operands always have one."""

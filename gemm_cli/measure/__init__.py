@@ -1,0 +1,1 @@
+"""Operands, verification and timing."""

@@ -1,0 +1,1 @@
+"""The record of a measurement, its files and their comparison."""

@@ -1,0 +1,1 @@
+"""Where problems come from: the classic schmoo, size ranges and profile files."""

@@ -1,0 +1,61 @@
+// From sums to the values of C: the one functor that every family and the reduction share.
+#pragma once
+
+#include "common/types.cuh"
+#include "ptx/math.cuh"
+
+namespace gemm {
+
+enum class Activation : int { none, relu, gelu, silu, sigmoid };
+
+template <class Scalar>
+struct Epilogue {
+  const void* bias;  // one value for each row of C, in C's type; or null
+  Scalar alpha, beta;
+  Activation activation;
+
+  // `old(i)` gives the value in C that values[i] replaces and `bias_of(i)` its bias; each is
+  // called only if needed. The tests stand outside the loops, so an unused feature costs a branch.
+  template <int Count, class Old, class Bias>
+  __device__ __forceinline__ void operator()(Scalar (&values)[Count], Old old, Bias bias_of) const {
+#pragma unroll
+    for (int i = 0; i < Count; ++i) values[i] *= alpha;
+    if (beta != 0) {
+#pragma unroll
+      for (int i = 0; i < Count; ++i) values[i] += beta * old(i);
+    }
+    if (bias) {
+#pragma unroll
+      for (int i = 0; i < Count; ++i) values[i] += bias_of(i);
+    }
+    if (activation == Activation::relu) {
+#pragma unroll
+      for (int i = 0; i < Count; ++i) values[i] = values[i] < 0 ? 0 : values[i];
+    } else if (activation != Activation::none) {
+      if constexpr (!same<Scalar, int>) activate_smoothly(values);
+    }
+  }
+
+ private:
+  // All three are a logistic function of an odd polynomial, times x or times 1. That includes
+  // gelu in its tanh form, which cuBLASLt uses too: (1 + tanh(u)) / 2 = 1 / (1 + exp(-2u)).
+  template <int Count>
+  __device__ __forceinline__ void activate_smoothly(Scalar (&values)[Count]) const {
+    constexpr double log2_e = 1.4426950408889634, gelu = 1.5957691216057308 * log2_e;
+    const bool is_gelu = activation == Activation::gelu;
+    const Scalar linear = is_gelu ? Scalar(-gelu) : Scalar(-log2_e);
+    const Scalar cubic = is_gelu ? Scalar(-gelu * 0.044715) : Scalar(0);
+#pragma unroll
+    for (int i = 0; i < Count; ++i) {
+      const Scalar x = values[i], exponent = x * (linear + cubic * x * x);
+      const Scalar factor = activation == Activation::sigmoid ? Scalar(1) : x;
+      if constexpr (same<Scalar, float>) {
+        values[i] = factor * ptx::reciprocal(1 + ptx::power_of_two(exponent));
+      } else {
+        values[i] = factor / (1 + exp2(exponent));
+      }
+    }
+  }
+};
+
+}  // namespace gemm
