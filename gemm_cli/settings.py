@@ -36,3 +36,4 @@ class Settings:
     timer: str = "events"
     iterations: int | None = None  # None samples until the median is known to 1%
     dump: Path | None = None
+    timeout: float | None = None  # --timeout: seconds for one kernel; None scales with the problem
