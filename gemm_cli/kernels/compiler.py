@@ -8,8 +8,12 @@ from gemm_cli.device.interface import Kernel
 from gemm_cli.kernels import cache, nvrtc
 from gemm_cli.resources import KERNEL_SOURCES
 
-# NVRTC's own cache would start the driver, and leave ptxas's report out on a hit.
-_OPTIONS = ("--std=c++20", "--ptxas-options=--verbose", "--no-cache")
+_OPTIONS = (
+    "--std=c++20",
+    "--device-as-default-execution-space",  # so that plain constexpr functions compile
+    "--ptxas-options=--verbose",
+    "--no-cache",  # NVRTC's own would start the driver, and has no report to give on a hit
+)
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ def cache_name(kernel: Kernel, architecture: str) -> str:
 
 
 def _compile(kernel: Kernel, architecture: str) -> Binary:
-    folders = (*kernel.include_folders, KERNEL_SOURCES)
+    folders = (*kernel.include_folders, KERNEL_SOURCES, *nvrtc.header_folders())
     options = [
         *_OPTIONS,
         f"--gpu-architecture={architecture}",

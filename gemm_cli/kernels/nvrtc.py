@@ -21,34 +21,36 @@ class Output(NamedTuple):
     log: str
 
 
-def _wheel(name: str) -> metadata.Distribution:
+@cache
+def _wheel() -> metadata.Distribution:
     try:
-        return metadata.distribution(name)
+        return metadata.distribution("nvidia-cuda-nvrtc")
     except metadata.PackageNotFoundError:
-        raise MachineError(f"{name} is not installed: pip install '{name}==13.0.*'") from None
+        raise MachineError("NVRTC is missing: pip install 'nvidia-cuda-nvrtc==13.0.*'") from None
 
 
-def _folder(wheel: str, name: str) -> Path:
-    return Path(str(_wheel(wheel).locate_file(f"nvidia/cu13/{name}")))
+def _folder(name: str) -> Path:
+    """NVIDIA's wheels all install into one tree."""
+    return Path(str(_wheel().locate_file(f"nvidia/cu13/{name}")))
 
 
 @cache
 def version() -> str:
     """Such as 13.0. Does not load the library."""
-    return ".".join(_wheel("nvidia-cuda-nvrtc").version.split(".")[:2])
+    return ".".join(_wheel().version.split(".")[:2])
 
 
-def header_folders() -> tuple[Path, ...]:
-    """Where cuda_fp16.h, mma.h and cuda/std are."""
-    include = _folder("nvidia-cuda-runtime", "include")
-    return include, include / "cccl"
+def header_folders() -> list[Path]:
+    """Where cuda_fp16.h, mma.h and cuda/std are: the wheels', then a toolkit's if there is one."""
+    toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda")) / "include"
+    return [_folder("include"), _folder("include/cccl"), toolkit, toolkit / "cccl"]
 
 
 @cache
 def _bindings() -> Any:
     # By path: in pip's isolated build the bindings do not find it, and elsewhere they might find
     # a toolkit's, whose version is not the one in the cache's keys.
-    folder = _folder("nvidia-cuda-nvrtc", "lib")
+    folder = _folder("lib")
     try:
         ctypes.CDLL(str(folder / f"libnvrtc-builtins.so.{version()}"))
         ctypes.CDLL(str(folder / "libnvrtc.so.13"))
