@@ -1,10 +1,10 @@
 """One row of the results: one kernel on one problem."""
 
 import hashlib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from gemm_cli.errors import InputError
 from gemm_cli.problem import KINDS, Problem
@@ -99,11 +99,22 @@ FIELD_NAMES = {
     "class" if field.name == "problem_class" else field.name: field.name for field in fields(Record)
 }
 COLUMNS = tuple(FIELD_NAMES)
+COLUMN_TYPES: dict[str, Any] = {  # str, int, float or bool
+    column: (*get_args(field.type), field.type)[0]
+    for column, field in zip(COLUMNS, fields(Record), strict=True)
+}
+
+
+def counted(records: list[Record]) -> list[Record]:
+    """One problem's rows, each saying how many they are."""
+    return [replace(record, problem_rows=len(records)) for record in records]
 
 
 def settings_columns(settings: Settings) -> dict[str, Any]:
     """Every setting that decides which rows there are, or what they hold."""
     options = [f"kernel={','.join(sorted(set(settings.kernels)))}", f"math={settings.math}"]
+    if settings.device == "cpu":
+        options.append("device=cpu")
     if settings.iterations:
         options.append(f"iterations={settings.iterations}")
     if settings.split_k:
