@@ -1,0 +1,67 @@
+"""`gemm sgemm` and the other kinds, and the classic `sgemm_nt` and its siblings."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+
+from gemm_cli.cli import options
+from gemm_cli.cli.sections import SectionedCommand
+from gemm_cli.problem import KINDS
+from gemm_cli.workloads import schmoo, shards, tasks
+from gemm_cli.workloads.tasks import Task
+
+_HELP = """Verify and time {name}: {kind.input.name} A and B, {kind.output.name} C.
+
+C = epilogue(alpha · op(A) · op(B) + beta · C), on cuBLAS and on the built-in kernels.
+
+A LIST has commas between its values. SIZES is a list that may also hold ranges, FIRST:LAST:STEP
+or FIRST:LAST:xFACTOR, as in 1:256:x2,4096. Every combination is run."""
+
+
+def kind_command(name: str) -> click.Command:
+    """`name` is a kind, or a classic spelling, which gives the transpose too."""
+    kind_name, _, transpose = name.partition("_")
+    kind = KINDS[kind_name]
+
+    @click.command(name, cls=SectionedCommand, help=_HELP.format(name=name, kind=kind))
+    @options.size_options
+    @options.problem_option(
+        "--schmoo",
+        "length",
+        type=click.IntRange(min=1),
+        is_flag=False,
+        flag_value=schmoo.DEFAULT_COUNT,
+        metavar="[N]",
+        help=f"The classic sweep of N random sizes, {schmoo.DEFAULT_COUNT} if N is left out.",
+    )
+    @options.shape_options
+    @options.shard_options
+    @options.run_options
+    @options.output_options
+    @click.help_option("-h", "--help")
+    def command(length: int | None, **given: Any) -> None:
+        choices = {"kind": [kind], **options.choices_from(given)}
+        if transpose and choices.setdefault("transpose", [transpose]) != [transpose]:
+            raise click.UsageError(f"{name} fixes --transpose: for another, use `gemm {kind}`")
+        if length:
+            run_tasks(tasks.from_schmoo(length, given["seed"], choices), given)
+        else:
+            run_tasks(tasks.from_options(choices, given["device"]), given)
+
+    return command
+
+
+def run_tasks(whole: Sequence[Task], given: Mapping[str, Any]) -> None:
+    # Decided before sharding, so that a shard of one problem has the rows of its siblings.
+    settings = options.settings_from(given, one_problem=len(whole) == 1)
+    chosen = shards.share(whole, *given["shard"]) if given["shard"] else whole
+    if given["dry_run"]:
+        from gemm_cli.render.profile import profile_text
+
+        click.echo(profile_text(chosen), nl=False, color=True)
+        return
+    from gemm_cli import sweep
+
+    exports = {name: given[name] for name in ("csv", "json", "junit", "overwrite", "resume")}
+    click.get_current_context().exit(sweep.run(chosen, settings, wide=given["wide"], **exports))
