@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from gemm_cli.device.interface import Kernel
+from gemm_cli.errors import MachineError
 from gemm_cli.resources import KERNEL_SOURCES
 
 PRECOMPILED = Path(__file__).resolve().parent / "cubins"  # only a wheel has it
@@ -86,13 +87,20 @@ def load(name: str) -> bytes | None:
 
 
 def store(name: str, content: bytes) -> None:
-    """Readers see all of the file or none. A cache that cannot be written only costs time."""
-    folder = cache_folder() / "cubins"
-    partial = folder / f"{uuid.uuid4().hex}.partial"
-    with contextlib.suppress(OSError):
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(content)
-            partial.replace(folder / name)
-        finally:
-            partial.unlink(missing_ok=True)
+    with contextlib.suppress(MachineError):  # a cache that cannot be written only costs time
+        write_atomically(cache_folder() / "cubins" / name, content)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Readers see all of the file or none."""
+    partial = path.with_name(f"{uuid.uuid4().hex}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(content)
+        partial.replace(path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+        raise MachineError(
+            f"cannot write to the cache ({error}): set GEMM_CACHE to a folder that you can write to"
+        ) from None
