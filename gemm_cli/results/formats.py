@@ -42,7 +42,7 @@ def _plain_values(record: Record) -> dict[str, Any]:
     return values
 
 
-def _csv_cell(value: Any) -> str:
+def csv_cell(value: Any) -> str:
     if not isinstance(value, str):
         return "" if value is None else str(value).lower()
     text = "'" + value if _FORMULA.match(value) else value
@@ -51,7 +51,7 @@ def _csv_cell(value: Any) -> str:
 
 def _csv_rows(records: list[Record]) -> str:
     return "".join(
-        ",".join(map(_csv_cell, _plain_values(record).values())) + "\n" for record in records
+        ",".join(map(csv_cell, _plain_values(record).values())) + "\n" for record in records
     )
 
 
