@@ -49,8 +49,9 @@ class Gpu:
                 f"GPU {index} cannot be opened: {error.reason}. See what holds it with "
                 "nvidia-smi, or choose another with --device"
             ) from None
-        # A blocking stream, so that work on the default stream takes its turn between our events.
-        self._stream = call(cuda.cuStreamCreate, cuda.CUstream_flags.CU_STREAM_DEFAULT)
+        # The legacy default stream, where PyTorch, Triton and CuPy launch: on any other, a Python
+        # kernel would pay for two hand-overs between streams inside our events.
+        self._stream = cuda.CUstream(0)
         self.stream = int(self._stream)
         self._functions: dict[Kernel, _Function] = {}
 

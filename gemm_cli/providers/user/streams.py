@@ -26,9 +26,9 @@ class SideStreams:
 def _order(earlier: int, later: int) -> None:
     from cuda.bindings import driver
 
-    from gemm_cli.device.driver import check
+    from gemm_cli.device.driver import call
 
-    event = check(driver.cuEventCreate(driver.CUevent_flags.CU_EVENT_DISABLE_TIMING))
-    check(driver.cuEventRecord(event, earlier))
-    check(driver.cuStreamWaitEvent(later, event, 0))
-    check(driver.cuEventDestroy(event))  # released once it has happened
+    event = call(driver.cuEventCreate, driver.CUevent_flags.CU_EVENT_DISABLE_TIMING)
+    call(driver.cuEventRecord, event, earlier)
+    call(driver.cuStreamWaitEvent, later, event, 0)
+    call(driver.cuEventDestroy, event)  # released once it has happened
