@@ -91,6 +91,12 @@ def store(name: str, content: bytes) -> None:
         write_atomically(cache_folder() / "cubins" / name, content)
 
 
+def require_writable() -> None:
+    """Marks the folder as one that backups may skip, or raises MachineError."""
+    tag = b"Signature: 8a477f597d28d172789f06886806bc55\n"
+    write_atomically(cache_folder() / "cubins" / "CACHEDIR.TAG", tag)
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Readers see all of the file or none."""
     partial = path.with_name(f"{uuid.uuid4().hex}.partial")

@@ -54,7 +54,7 @@ def compile_kernel(kernel: Kernel, architecture: str) -> Binary:
         return binary
     binary = _compile(kernel, architecture)
     if name == cache_name(kernel, architecture):  # else a file was saved in the meantime
-        cache.store(name, _pack(binary))
+        cache.store(name, pack(binary))
     return binary
 
 
@@ -79,7 +79,7 @@ def _compile(kernel: Kernel, architecture: str) -> Binary:
     return Binary(*nvrtc.compile_source(source, kernel.source, kernel.entry, options))
 
 
-def _pack(binary: Binary) -> bytes:
+def pack(binary: Binary) -> bytes:
     """A checksum, a line of JSON and the cubin. The driver trusts a cubin to be whole."""
     content = json.dumps([binary.symbol, binary.log]).encode() + b"\n" + binary.cubin
     return cache.digest([content]).encode() + b"\n" + content

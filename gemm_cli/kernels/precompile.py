@@ -6,9 +6,14 @@ import signal
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
 from gemm_cli.device.interface import H200, Kernel, Target
-from gemm_cli.kernels.compiler import Binary, cached_kernel, compile_kernel
+from gemm_cli.kernels import cache
+from gemm_cli.kernels.compiler import Binary, cache_name, cached_kernel, compile_kernel, pack
+from gemm_cli.kernels.entry import PACKED, Entry
+from gemm_cli.problem import KINDS
 
 Progress = Callable[[int, int], None]  # told how many are done, of how many
 
@@ -26,6 +31,12 @@ TARGETS = {
 }
 
 
+class Description(NamedTuple):
+    entry: Entry
+    registers: int
+    shared_bytes: int  # static and dynamic
+
+
 def every_kernel(target: Target) -> list[Kernel]:
     """All that a run on such a GPU can need, but for the user's own kernels."""
     from gemm_cli.kernels import catalogue
@@ -39,6 +50,37 @@ def every_kernel(target: Target) -> list[Kernel]:
         *cublas.support_kernels(),
     )
     return list(dict.fromkeys(kernels))
+
+
+def build(target: Target, progress: Progress) -> int:
+    """Fills the cache, and says with how many kernels."""
+    cache.require_writable()
+    return len(compile_all(every_kernel(target), target.architecture, progress))
+
+
+def export(folder: Path) -> None:
+    """Writes Hopper's kernels as the wheel holds them."""
+    architecture = H200.architecture
+    for kernel, binary in compile_all(every_kernel(H200), architecture).items():
+        (folder / cache_name(kernel, architecture)).write_bytes(pack(binary))
+
+
+def describe_catalogue(target: Target, kind: str | None, progress: Progress) -> list[Description]:
+    """The entries that the target can run, each by its instance for packed operands."""
+    from gemm_cli.kernels import catalogue
+
+    kernels = {
+        entry: kernel
+        for entry in sorted(catalogue.ENTRIES, key=lambda entry: list(KINDS).index(entry.kind.name))
+        if kind in (None, entry.kind.name)
+        and not catalogue.obstacle(entry, target)
+        and (kernel := entry.kernel(PACKED, PACKED))
+    }
+    binaries = compile_all(kernels.values(), target.architecture, progress)
+    return [
+        Description(entry, binary.registers, entry.shared_bytes + binary.shared_bytes)
+        for entry, binary in zip(kernels, map(binaries.__getitem__, kernels.values()), strict=True)
+    ]
 
 
 def compile_all(
