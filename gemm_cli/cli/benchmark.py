@@ -54,7 +54,7 @@ def kind_command(name: str) -> click.Command:
 
 def run_tasks(whole: Sequence[Task], given: Mapping[str, Any]) -> None:
     # Decided before sharding, so that a shard of one problem has the rows of its siblings.
-    settings = options.settings_from(given, one_problem=len(whole) == 1)
+    settings = options.settings_from(given, every_kernel=len(whole) == 1 or given["wide"])
     chosen = shards.share(whole, *given["shard"]) if given["shard"] else whole
     if given["dry_run"]:
         from gemm_cli.render.profile import profile_text
@@ -62,6 +62,10 @@ def run_tasks(whole: Sequence[Task], given: Mapping[str, Any]) -> None:
         click.echo(profile_text(chosen), nl=False, color=True)
         return
     from gemm_cli import sweep
+    from gemm_cli.results.exports import Exports
 
-    exports = {name: given[name] for name in ("csv", "json", "junit", "overwrite", "resume")}
-    click.get_current_context().exit(sweep.run(chosen, settings, wide=given["wide"], **exports))
+    files = {name: given[name] for name in ("csv", "json", "junit", "overwrite", "resume")}
+    exports = Exports(settings, **files)
+    if given["wide"] and exports.uses_standard_output:
+        raise click.UsageError("--wide needs standard output: export to a file in place of -")
+    click.get_current_context().exit(sweep.run(chosen, settings, exports, given["wide"]))

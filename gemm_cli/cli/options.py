@@ -116,7 +116,7 @@ kernel_options = together(
         multiple=True,
         metavar="NAME",
         help="auto (the planner's pick), all, none, a name or a glob; repeatable.  "
-        "[default: all for one problem; auto for several, or with --kernel-file]",
+        "[default: all for one problem or --wide; auto for several, or with --kernel-file]",
     ),
     math_option,
     _kernel(
@@ -244,11 +244,11 @@ def choices_from(options: Mapping[str, Any]) -> values.Choices:
     return choices | ({"bias": [True]} if options.get("bias") else {})
 
 
-def settings_from(options: Mapping[str, Any], one_problem: bool = False) -> Settings:
+def settings_from(options: Mapping[str, Any], every_kernel: bool = False) -> Settings:
     """Options that a command lacks keep their defaults."""
     files = _kernel_files(options)
     given = {name: options[name] for name in vars(_DEFAULTS) if options.get(name) is not None}
-    kernels = options.get("kernels") or ("all" if one_problem and not files else "auto",)
+    kernels = options.get("kernels") or ("all" if every_kernel and not files else "auto",)
     return Settings(**given | {"kernels": kernels, "kernel_files": files})
 
 

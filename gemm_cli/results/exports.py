@@ -54,6 +54,7 @@ class Exports:
             for path, file_format in files
         ]
         self.uses_standard_output = any(path == STANDARD_OUTPUT for path, _ in files)
+        self.resumable = any(path and not is_stream(Path(path)) for path in (csv, json))
         self.earlier: list[list[Record]] = []
         self._resumed = Path()
         if resume:
