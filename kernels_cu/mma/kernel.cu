@@ -1,0 +1,140 @@
+// The mma family (sm_80 and later): asynchronous copies keep several steps of X and Y on their way
+// into shared memory, while each warp multiplies its part of the tile on tensor cores.
+#include "common/store_tile.cuh"
+#include "mma/guard.cuh"
+#include "mma/panel.cuh"
+#include "mma/product.cuh"
+
+namespace gemm::mma {
+
+// A block computes X by Y sums, `Depth` of k a step; a warp computes WarpX by WarpY of them.
+template <int X, int Y, int Depth, int WarpX, int WarpY, int Stages, int Blocks>
+struct Tiling {
+  static constexpr int x = X, y = Y, depth = Depth, warp_x = WarpX, warp_y = WarpY;
+  static constexpr int stages = Stages, blocks = Blocks, threads = X / WarpX * (Y / WarpY) * 32;
+  static_assert(WarpX % 16 == 0 && WarpY % 16 == 0, "a warp takes whole fragments");
+  static_assert(Stages >= 2, "one stage is read while another is filled");
+};
+
+// Copies are of 16 bytes if the operand's alignment allows, and otherwise of one word. To choose
+// at run time saves instances, but the branch keeps the copies from hiding between the mmas.
+enum class Copies { wide, narrow, either };
+
+template <class Input, class Out, class Tile, bool XKMajor, bool YKMajor, Copies Width>
+__global__ void __launch_bounds__(Tile::threads, Tile::blocks)
+    kernel(const __grid_constant__ Parameters<Sum<Input>> parameters) {
+  using PanelX = Panel<Input, Tile::x, Tile::depth, XKMajor, true>;
+  using PanelY = Panel<Input, Tile::y, Tile::depth, YKMajor, false>;
+  constexpr int stage_bytes = PanelX::bytes + PanelY::bytes;
+  constexpr int count_x = Tile::warp_x / 16, count_y = Tile::warp_y / 16;
+  constexpr int substeps = Tile::depth / fragment_depth<Input>;
+  static_assert(substeps % 2 == 0, "the two sets of fragments take turns within a step");
+
+  const Work work = parameters.schedule[blockIdx.x];
+  const int steps = work.last_step - work.first_step, warp = threadIdx.x / 32;
+  const int warp_x = warp % (Tile::x / Tile::warp_x) * Tile::warp_x;
+  const int warp_y = warp / (Tile::x / Tile::warp_x) * Tile::warp_y;
+  char* const shared = ptx::dynamic_shared();
+  Windows<Input, Tile::depth> windows(parameters, work, XKMajor, YKMajor);
+  if (!parameters.begin()) return;
+
+  // Starts the copies of the next step. After the last one, they read nothing.
+  auto fill = [&](int stage) {
+    auto copy = [](auto panel, char* destination, Window<Input>& window) {
+      if (Width == Copies::either ? window.aligned : Width == Copies::wide) {
+        panel.template copy<Tile::threads, 16>(destination, window);
+      } else {
+        panel.template copy<Tile::threads, larger(4, sizeof(Input))>(destination, window);
+      }
+      window.advance(Tile::depth);
+    };
+    copy(PanelX{}, shared + stage * stage_bytes, windows.x);
+    copy(PanelY{}, shared + stage * stage_bytes + PanelX::bytes, windows.y);
+  };
+
+  // Two sets of fragments: one is loaded while the other is multiplied.
+  Fragment<Input> x[2][count_x], y[2][count_y];
+  auto load = [&](int stage, int substep) {
+    const char* panels = shared + stage * stage_bytes;
+    const int set = substep % 2, k = substep * fragment_depth<Input>;
+#pragma unroll
+    for (int j = 0; j < count_y; ++j) {
+      PanelY::load(y[set][j], panels + PanelX::bytes, warp_y, 16 * j, k);
+    }
+#pragma unroll
+    for (int i = 0; i < count_x; ++i) PanelX::load(x[set][i], panels, warp_x, 16 * i, k);
+  };
+
+  // Fill every stage. A step is one group of copies, even an empty one, so that waits can count.
+#pragma unroll 1
+  for (int stage = 0; stage < Tile::stages; ++stage) {
+    if (stage < steps) fill(stage);
+    ptx::commit_copies();
+  }
+  ptx::wait_for_copies<Tile::stages - 1>();
+  __syncthreads();
+  load(0, 0);
+
+  Sum<Input> sums[count_x][2 * count_y][4] = {};
+#pragma unroll 1
+  for (int step = 0, stage = 0; step < steps; ++step) {
+#pragma unroll
+    for (int substep = 0; substep < substeps; ++substep) {
+      if (substep + 1 < substeps) {
+        load(stage, substep + 1);
+      } else {
+        // The step's last fragments are in registers. So one barrier says both that this stage is
+        // free and that the next has arrived, and there are mmas left to cover the loads after it.
+        ptx::wait_for_copies<Tile::stages - 2>();
+        __syncthreads();
+        const int next = stage + 1 == Tile::stages ? 0 : stage + 1;
+        load(next, 0);
+        fill(stage);
+        ptx::commit_copies();
+        stage = next;
+      }
+      Factor<Input> factor_x, factors_y[count_y];
+#pragma unroll
+      for (int j = 0; j < count_y; ++j) factors_y[j].prepare(y[substep % 2][j]);
+#pragma unroll
+      for (int i = 0; i < count_x; ++i) {
+        factor_x.prepare(x[substep % 2][i]);
+#pragma unroll
+        for (int j = 0; j < 2 * count_y; ++j) {
+          multiply(sums[i][j], factor_x, factors_y[j / 2], j % 2);
+        }
+      }
+    }
+  }
+  ptx::wait_for_copies<0>();  // zeros may still be on their way to where the sums go
+
+  // Where this lane's sum number n, counting through `sums`, lies in the tile.
+  constexpr int count = count_x * count_y * 8;
+  const int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
+  auto x_of = [&](int n) { return warp_x + n / (8 * count_y) * 16 + PanelX::row_of(g, n / 2 % 2); };
+  auto y_of = [&](int n) {
+    return warp_y + n / 8 % count_y * 16 + PanelY::row_of(2 * t + n % 2, n / 4 % 2);
+  };
+  store_tile<Out, Tile::threads, Tile::x, Tile::y, 1>(parameters, work, [&](int, auto at) {
+    [[maybe_unused]] float doubt = 0;  // NaN if a sum of tf32x3 is not finite
+#pragma unroll
+    for (int n = 0; n < count; ++n) {
+      Sum<Input> sum = sums[n / (8 * count_y)][n / 4 % (2 * count_y)][n % 4];
+      if constexpr (same<Input, float>) {
+        doubt = fmaf(sum, 0, doubt);
+        sum *= 1 / (split_scale * split_scale);
+      }
+      at(x_of(n), y_of(n)) = sum;
+    }
+    if constexpr (same<Input, float>) {
+      if (doubt == 0) return;
+      const Windows<float, Tile::depth> whole(parameters, work, XKMajor, YKMajor);
+#pragma unroll 1
+      for (int n = 0; n < count; ++n) {
+        repair(at(x_of(n), y_of(n)), whole, x_of(n), y_of(n), parameters.fallen_back);
+      }
+    }
+  });
+}
+
+}  // namespace gemm::mma

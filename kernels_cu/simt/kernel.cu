@@ -1,0 +1,128 @@
+// The simt family: no tensor cores. Each thread keeps a small tile of sums in registers, and adds
+// to it one outer product for each word of k. Everything is double-buffered: the next step comes
+// from global memory, and the next word from shared memory, while the present one is multiplied.
+#include "common/store_tile.cuh"
+#include "simt/panel.cuh"
+#include "simt/total.cuh"
+
+namespace gemm::simt {
+
+// A block computes X by Y sums, `Depth` of k a step; a thread computes ThreadX by ThreadY of them.
+template <int X, int Y, int Depth, int ThreadX, int ThreadY, int Blocks>
+struct Tiling {
+  static constexpr int x = X, y = Y, depth = Depth, thread_x = ThreadX, thread_y = ThreadY;
+  static constexpr int blocks = Blocks, threads = X / ThreadX * (Y / ThreadY);
+};
+
+// A thread's `Count` rows of a panel. They come in runs of at most 16 bytes, spread evenly over the
+// panel, so that neighbouring threads read neighbouring runs and no two reads share a bank.
+template <class Panel, int Rows, int Count>
+struct Share {
+  static constexpr int run = smaller(Count, Panel::run), runs = Count / run;
+  int place;  // among the threads along this side of the tile
+
+  __device__ __forceinline__ int row(int i) const {
+    return i / run * (Rows / runs) + place * run + i % run;
+  }
+
+  template <class Word>
+  __device__ __forceinline__ void load(Word (&words)[Count], const Word* panel, int word) const {
+#pragma unroll
+    for (int i = 0; i < Count; i += run) {
+      const Word* first = panel + word * Panel::pitch + row(i);
+      const auto loaded = *reinterpret_cast<const Vector<Word, run>*>(first);
+#pragma unroll
+      for (int n = 0; n < run; ++n) words[i + n] = loaded[n];
+    }
+  }
+};
+
+// Majors matter only to the loads. To test them at run time costs a little, and saves instances.
+enum class Major { k, rows, either };
+
+template <Major Known>
+__device__ __forceinline__ bool is_k_major(const Operand& operand) {
+  return Known == Major::either ? operand.k_major : Known == Major::k;
+}
+
+template <class Input, class Out, class Tile, Major MajorX, Major MajorY>
+__global__ void __launch_bounds__(Tile::threads, Tile::blocks)
+    kernel(const __grid_constant__ Parameters<Sum<Input>> parameters) {
+  using PanelX = Panel<Input, Tile::x, Tile::depth, Tile::threads>;
+  using PanelY = Panel<Input, Tile::y, Tile::depth, Tile::threads>;
+  constexpr int words = PanelX::words, stage_size = PanelX::size + PanelY::size;
+  static_assert(words % 2 == 0, "the two sets of words take turns within a step");
+
+  // Every four lanes form a 2 x 2 square: shared memory then serves 16-byte reads twice as fast.
+  constexpr int squares_x = Tile::x / Tile::thread_x / 2;
+  const int thread = threadIdx.x, square = thread / 4;
+  const Share<PanelX, Tile::x, Tile::thread_x> share_x{square % squares_x * 2 + thread % 2};
+  const Share<PanelY, Tile::y, Tile::thread_y> share_y{square / squares_x * 2 + thread / 2 % 2};
+
+  const Work work = parameters.schedule[blockIdx.x];
+  const Windows<Input, Tile::depth> windows(parameters, work, is_k_major<MajorX>(parameters.x),
+                                            is_k_major<MajorY>(parameters.y));
+  PanelX panel_x{windows.x};
+  PanelY panel_y{windows.y};
+  Word<Input>* const shared = reinterpret_cast<Word<Input>*>(ptx::dynamic_shared());
+  if (!parameters.begin()) return;
+
+  int stage = 0;  // where the one being read starts: 0 or `stage_size`
+  auto fetch = [&] {
+    panel_x.fetch();
+    panel_y.fetch();
+  };
+  auto publish = [&] {
+    panel_x.store(shared + stage);
+    panel_y.store(shared + stage + PanelX::size);
+    __syncthreads();
+  };
+  Word<Input> x[2][Tile::thread_x], y[2][Tile::thread_y];
+  auto load = [&](int word) {
+    share_x.load(x[word % 2], shared + stage, word);
+    share_y.load(y[word % 2], shared + stage + PanelX::size, word);
+  };
+
+  fetch();
+  publish();
+  load(0);
+  Total<Input> totals[Tile::thread_y][Tile::thread_x] = {};
+#pragma unroll 1
+  for (int steps = work.last_step - work.first_step; steps > 0; --steps) {
+    if (steps > 1) fetch();
+#pragma unroll
+    for (int word = 0; word < words; ++word) {
+      // The step's last word is in registers, and the other stage was last read before the
+      // previous barrier. So one barrier a step is enough, with a product left to cover the loads.
+      if (word + 1 == words) {
+        stage = stage_size - stage;
+        publish();
+      }
+      load((word + 1) % words);
+#pragma unroll
+      for (int j = 0; j < Tile::thread_y; ++j) {
+#pragma unroll
+        for (int n = 0; n < Tile::thread_x; ++n) {
+          // Back and forth, so that each multiply-add shares a register with the one before.
+          const int i = j % 2 ? Tile::thread_x - 1 - n : n;
+          totals[j][i].add(x[word % 2][i], y[word % 2][j], word == 0, word + 1 == words);
+        }
+      }
+    }
+  }
+
+  // One patch for each of a thread's runs along y keeps the largest tile within 64 KB.
+  constexpr int parts = share_y.runs, run = share_y.run;
+  store_tile<Out, Tile::threads, Tile::x, Tile::y, parts>(parameters, work, [&](int part, auto at) {
+#pragma unroll
+    for (int j = 0; j < Tile::thread_y; ++j) {
+      if (j / run != part) continue;
+#pragma unroll
+      for (int i = 0; i < Tile::thread_x; ++i) {
+        at(share_x.row(i), share_y.row(j % run)) = totals[j][i].sum;
+      }
+    }
+  });
+}
+
+}  // namespace gemm::simt
