@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 DELIMITERS = ",;\t|"
 LARGEST_PREAMBLE = 1000  # lines above the header
+_END = "\n# end"  # a comment, unless an open quotation swallows it
 
 
 @dataclass(frozen=True)
@@ -54,20 +55,24 @@ def find_header(path: Path, text: str, required: Collection[str]) -> Header:
 
 
 def read_rows(path: Path, text: str, header: Header) -> Iterator[Row]:
-    """The rows under the header, less blank ones, `#` comments and repeats of the header."""
-    reader = _reader(text.split("\n", header.line - 1)[-1], header.delimiter)
-    line = header.line
+    """The rows under the header, less blank ones, `#` comments and repeats of the header.
+
+    A row that starts with `#` but is as wide as the header is kept: `#1` may be a name.
+    """
+    reader = _reader(text.split("\n", header.line - 1)[-1] + _END, header.delimiter)
+    line, width = header.line, len(header.names)
     try:
         for padded in reader:
+            if padded and padded[-1].endswith(_END):
+                raise csv.Error("a quotation mark is never closed")
             cells = [cell.strip() for cell in padded]
-            if any(cells[len(header.names) :]) and not cells[0].startswith("#"):
-                raise InputError(
-                    f"{path}, line {line}: {len(cells)} cells, but the header names "
-                    f"{len(header.names)} columns. Quote a value that holds {header.delimiter!r}"
-                )
             if _holds_data(cells, header):
-                cells += [""] * (len(header.names) - len(cells))
-                yield Row(line, dict(zip(header.names, cells, strict=False)))
+                if any(cells[width:]):
+                    raise csv.Error(
+                        f"{len(cells)} cells, but the header names {width} columns. "
+                        f"Quote a value that holds {header.delimiter!r}"
+                    )
+                yield Row(line, dict(zip(header.names, cells + [""] * width, strict=False)))
             line = header.line + reader.line_num
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: {error}") from error
@@ -82,6 +87,8 @@ def _column_name(cell: str) -> str:
 
 
 def _holds_data(cells: list[str], header: Header) -> bool:
-    if not any(cells) or cells[0].startswith("#"):
+    if not any(cells):
+        return False
+    if cells[0].startswith("#") and (len(cells) != len(header.names) or not any(cells[1:])):
         return False
     return any(_column_name(cell) != name for cell, name in zip(cells, header.names, strict=False))

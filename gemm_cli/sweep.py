@@ -18,6 +18,7 @@ def run(tasks: Sequence[Task], settings: Settings, exports: Exports, wide: bool 
     with exports, Runner(settings) as runner:
         from gemm_cli.render.display import Display  # rich loads while the worker starts
 
+        runner.check(task.problem for task in remaining)
         display = Display(tasks, remaining, settings, wide, exports.uses_standard_output)
         try:
             for task in remaining:

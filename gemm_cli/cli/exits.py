@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from gemm_cli.errors import GemmError, MachineError
-from gemm_cli.render.document import visible
+from gemm_cli.render.text import printable
 
 INTERRUPTED = 128 + signal.SIGINT
 CLOSED_PIPE = 128 + signal.SIGPIPE
@@ -60,5 +60,5 @@ def _status_of(command: click.Command, name: str) -> int:
 def _fail(message: str, status: int, error: BaseException) -> int:
     lines = "\n".join([message, *getattr(error, "__notes__", ())]).split("\n")
     with suppress(OSError):
-        click.echo("\n".join(map(visible, lines)), err=True)
+        click.echo("\n".join(map(printable, lines)), err=True)
     return status

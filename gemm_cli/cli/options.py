@@ -71,8 +71,8 @@ def _choice(section: Callable[..., Decorator], name: str, words: tuple[str, ...]
 
 size_options = together(
     _listed("m", "SIZES", "Rows of C.  [default: 4096; 256 with --device cpu]"),
-    _listed("n", "SIZES", "Columns of C.  [default: as for --m]"),
-    _listed("k", "SIZES", "Depth.  [default: as for --m]"),
+    _listed("n", "SIZES", "Columns of C.  [default: 4096; 256 with --device cpu]"),
+    _listed("k", "SIZES", "Depth.  [default: 4096; 256 with --device cpu]"),
 )
 
 shape_options = together(

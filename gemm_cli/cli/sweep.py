@@ -7,7 +7,7 @@ import click
 from gemm_cli.cli import options
 from gemm_cli.cli.benchmark import run_tasks
 from gemm_cli.cli.sections import SectionedCommand
-from gemm_cli.render.document import visible
+from gemm_cli.render.text import printable
 from gemm_cli.workloads import profiles
 
 
@@ -31,5 +31,5 @@ def command(profile: str, **given: Any) -> None:
     fills it in where the profile lacks it.
     """
     choices = options.choices_from(given)
-    found = profiles.load(profile, choices, lambda note: click.echo(visible(note), err=True))
+    found = profiles.load(profile, choices, lambda note: click.echo(printable(note), err=True))
     run_tasks(found, given)

@@ -5,12 +5,12 @@ from contextlib import AbstractContextManager
 
 from gemm_cli.render import notes
 from gemm_cli.render.console import PlainConsole
-from gemm_cli.render.document import visible
 from gemm_cli.render.lines import Lines
 from gemm_cli.render.names import problem_name
 from gemm_cli.render.progress import Progress
 from gemm_cli.render.summary import summary_for_terminal
 from gemm_cli.render.table import print_table
+from gemm_cli.render.text import printable
 from gemm_cli.render.wide import wide_text
 from gemm_cli.results.record import Record
 from gemm_cli.results.summary import Summary
@@ -68,4 +68,4 @@ class Display:
                 self._results.print(notes.DISTURBED, style="yellow", soft_wrap=True)
             self._results.print(summary_for_terminal(summary))
         if complaint:
-            self._messages.print(f"Error: {visible(complaint)}", soft_wrap=True)
+            self._messages.print(f"Error: {printable(complaint)}", soft_wrap=True)

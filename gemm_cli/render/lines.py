@@ -7,8 +7,8 @@ from rich.text import Text
 
 from gemm_cli.problem import Problem
 from gemm_cli.render import figures, notes
-from gemm_cli.render.document import visible
 from gemm_cli.render.names import problem_name
+from gemm_cli.render.text import printable
 from gemm_cli.results.record import BASELINES, FAULTS, Record
 from gemm_cli.settings import Settings
 
@@ -42,7 +42,7 @@ class Lines:
         for position, record in enumerate(shown):
             self._print(
                 "" if position else problem_name(record),
-                visible(record.kernel),
+                printable(record.kernel),
                 self._cells(record),
                 figures.verdict(record.status, any(record.throttled for record in records)),
             )
@@ -53,7 +53,7 @@ class Lines:
 
     def _cells(self, record: Record) -> list[str | Text]:
         if self._figures is _UNTIMED:
-            return [visible(record.math), figures.error(record)]
+            return [printable(record.math), figures.error(record)]
         times = map(figures.figure, (record.time_us, record.tflops))
         return [*times, figures.speedup(record)]
 

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from gemm_cli.render import reproduce
-from gemm_cli.render.document import visible
+from gemm_cli.render.text import printable
 from gemm_cli.results.record import FAULTS, Record
 from gemm_cli.settings import Settings
 
@@ -19,9 +19,9 @@ _TIMERS = {"events": "CUDA events", "cupti": "CUPTI kernel time"}
 
 def method(gpu: str, settings: Settings) -> str:
     if settings.device == "cpu":
-        return f"{visible(gpu)}: {settings.data} data, verified but not timed"
+        return f"{printable(gpu)}: {settings.data} data, verified but not timed"
     timing = f"{_TIMINGS[settings.timing]}, {_TIMERS[settings.timer]}"
-    return f"{visible(gpu)}: {timing}, median, {settings.data} data"
+    return f"{printable(gpu)}: {timing}, median, {settings.data} data"
 
 
 def explain(console: Console, records: Iterable[Record], settings: Settings) -> None:
@@ -31,12 +31,12 @@ def explain(console: Console, records: Iterable[Record], settings: Settings) -> 
         if record.detail or record.status in FAULTS:
             sharing[record.status, record.detail].append(record)
     for (status, detail), rows in sorted(sharing.items(), key=lambda item: item[0][0] in FAULTS):
-        names = ", ".join(visible(record.kernel) for record in rows)
+        names = ", ".join(printable(record.kernel) for record in rows)
         lead = names if status == "passed" else f"{names} {status}"
-        lines = "\n".join(visible(line.expandtabs()) for line in detail.splitlines())
+        lines = "\n".join(printable(line.expandtabs()) for line in detail.splitlines())
         if status in FAULTS:
             _paragraph(console, Text.assemble((f"{lead}: ", "bold red"), lines))
-            again = visible(reproduce.command(rows[0], settings))
+            again = printable(reproduce.command(rows[0], settings))
             console.print(f"    {again}", soft_wrap=True)  # unbroken, so that it can be pasted
         else:
             _paragraph(console, Text(f"{lead}: {lines}", "dim"))

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from gemm_cli.problem import Problem
-from gemm_cli.render.document import visible
 from gemm_cli.render.reproduce import problem_options
+from gemm_cli.render.text import printable
 from gemm_cli.results.formats import csv_cell
 from gemm_cli.results.record import PROBLEM_COLUMNS
 from gemm_cli.workloads.tasks import Task
@@ -31,4 +31,4 @@ def problem_cells(problem: Problem, columns: list[str]) -> list[Any]:
 
 
 def csv_line(cells: Iterable[Any]) -> str:
-    return ",".join(csv_cell(visible(cell) if isinstance(cell, str) else cell) for cell in cells)
+    return ",".join(csv_cell(printable(cell) if isinstance(cell, str) else cell) for cell in cells)

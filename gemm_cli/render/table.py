@@ -8,16 +8,16 @@ from rich.table import Table
 from rich.text import Text
 
 from gemm_cli.render import figures, notes
-from gemm_cli.render.document import visible
 from gemm_cli.render.names import problem_name
+from gemm_cli.render.text import printable
 from gemm_cli.results.record import Record
 from gemm_cli.settings import Settings
 
 _WORDS = ("Kernel", "Math", "Verdict")  # the other columns hold numbers
 _TIMED = ("Time µs", "TFLOP/s", "Speed-up")
 _COLUMNS: dict[str, Callable[[Record], str | Text]] = {
-    "Kernel": lambda record: ("* " if record.auto else "  ") + visible(record.kernel),
-    "Math": lambda record: visible(record.math),
+    "Kernel": lambda record: ("* " if record.auto else "  ") + printable(record.kernel),
+    "Math": lambda record: printable(record.math),
     "Time µs": lambda record: figures.figure(record.time_us),
     "TFLOP/s": lambda record: figures.figure(record.tflops),
     "Speed-up": figures.speedup,

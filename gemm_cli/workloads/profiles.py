@@ -16,6 +16,8 @@ from gemm_cli.workloads.tasks import Task
 from gemm_cli.workloads.values import PARSERS, Choices
 
 _COLUMNS = (*PARSERS, *LETTER_COLUMNS, "class")
+# In these, a blank may mean "as above", as merged cells do, and not the default.
+_NEVER_BLANK = ("kind", "transpose", *LETTER_COLUMNS, "m", "n", "k")
 
 
 def built_in() -> dict[str, str]:
@@ -45,7 +47,7 @@ def load(
     text = read_text(path)
     header = find_header(path, text, ("m", "n", "k"))
     _check_header(path, header, choices)
-    rows = list(read_rows(path, text, header))
+    rows = [row for row in read_rows(path, text, header) if not _is_commented_out(row, header)]
     if {"format", "provider", "kernel"} <= set(header.names):
         rows = _one_row_a_problem(rows)
     elif ignored := [name for name in header.names if name and name not in _COLUMNS]:
@@ -75,6 +77,12 @@ def _check_header(path: Path, header: Header, choices: Choices) -> None:
         raise InputError(f"{place}: keep either transpose, or transa and transb")
 
 
+def _is_commented_out(row: Row, header: Header) -> bool:
+    """`#` can start a name, or a spreadsheet's error such as #N/A, but not a size or a kind."""
+    first = row.cells[header.names[0]]
+    return header.names[0] in PARSERS and bool(re.match(r"#(?!N/A|[A-Z/0]+[!?]|#+$)", first))
+
+
 def _one_row_a_problem(rows: list[Row]) -> list[Row]:
     """Results have a row for each kernel. One with no provider was cut off as it was written."""
     return list(
@@ -93,7 +101,7 @@ def _values(path: Path, header: Header, row: Row, choices: Choices) -> dict[str,
         try:
             if cell := row.cells.get(name):
                 values[name] = cells.parse(name, cell, header.delimiter)
-            elif name in ("kind", "m", "n", "k") and name not in choices:
+            elif cell == "" and name in _NEVER_BLANK and name not in choices:
                 raise ValueError("must not be blank")
         except ValueError as error:
             raise InputError(f"{_place(path, header, row, name)}: {error}") from None
