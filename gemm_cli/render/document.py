@@ -1,12 +1,9 @@
 """A report as plain text in paragraphs and tables, before it is a terminal's, Markdown or HTML."""
 
-import re
 from dataclasses import dataclass
 from typing import TypeAlias
 
 LONGEST_CELL = 200
-# Control characters, and the marks that reverse the direction of text.
-_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -29,11 +26,6 @@ class Table:
 
 
 Document: TypeAlias = list[Paragraph | Table]
-
-
-def visible(text: str) -> str:
-    """One line that cannot steer a terminal: control characters are spelled out."""
-    return _INVISIBLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def first_line(text: str) -> str:

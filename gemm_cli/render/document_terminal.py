@@ -5,7 +5,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from gemm_cli.render.document import Document, Paragraph, Table, visible
+from gemm_cli.render.document import Document, Paragraph, Table
+from gemm_cli.render.text import printable
 
 _STYLES = {"good": "bold green", "bad": "bold red", "": ""}
 
@@ -17,9 +18,9 @@ def terminal(document: Document) -> Group:
         if before and (isinstance(block, Table) or isinstance(before, Table)):
             parts.append(Text())
         if isinstance(block, Paragraph):
-            parts.append(Text(visible(block.text), _STYLES[block.tone]))
+            parts.append(Text(printable(block.text), _STYLES[block.tone]))
         else:
-            parts += [Text(visible(block.title), "bold"), _table(block)]
+            parts += [Text(printable(block.title), "bold"), _table(block)]
             if block.footer:
                 parts.append(Text(block.footer))
     return Group(*parts)
@@ -30,11 +31,11 @@ def _table(table: Table) -> RichTable:
     for index, name in enumerate(table.header):
         numeric = index in table.numeric
         drawn.add_column(
-            Text(visible(name)),
+            Text(printable(name)),
             justify="right" if numeric else "left",
             no_wrap=numeric,
             overflow="fold",
         )
     for row in table.rows:
-        drawn.add_row(*(Text(visible(cell)) for cell in row))
+        drawn.add_row(*(Text(printable(cell)) for cell in row))
     return drawn

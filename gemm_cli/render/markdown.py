@@ -2,7 +2,8 @@
 
 import re
 
-from gemm_cli.render.document import Document, Paragraph, Table, visible
+from gemm_cli.render.document import Document, Paragraph, Table
+from gemm_cli.render.text import printable
 
 # What Markdown, or GitHub after it, would act on: markup, mentions, issue numbers, links, emoji.
 # An underscore inside a word is harmless, and most kernels' names have one.
@@ -18,7 +19,7 @@ def markdown(document: Document) -> str:
 
 def _text(text: str) -> str:
     """Words that would be acted on go in code spans, the one place where nothing is."""
-    text = visible(text)
+    text = printable(text)
     return _code(text) if _ACTIVE.search(text) else text
 
 

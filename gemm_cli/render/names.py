@@ -9,7 +9,11 @@ _OPTIONS = ("alpha", "beta", "order", "lda", "ldb", "ldc", "epilogue")
 def problem_name(source: Problem | Record) -> str:
     """The shape and each option that is off its default, so that no two problems share a name."""
     problem = source if isinstance(source, Problem) else source.problem
-    words = [str(problem)]
+    return " ".join([str(problem), *option_words(problem)])
+
+
+def option_words(problem: Problem) -> list[str]:
+    words = []
     plain = Problem(problem.kind, problem.transpose, problem.m, problem.n, problem.k)
     tight = Problem(plain.kind, plain.transpose, plain.m, plain.n, plain.k, order=problem.order)
     for name in _OPTIONS:
@@ -18,4 +22,4 @@ def problem_name(source: Problem | Record) -> str:
             words.append(f"{name}={str(value).removesuffix('.0')}")
     if problem.bias:
         words.append("bias")
-    return " ".join(words)
+    return words

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gemm_cli.problem import EPILOGUES, KINDS, ORDERS, TRANSPOSES
+from gemm_cli.problem import EPILOGUES, KINDS, LARGEST_SIZE, ORDERS, TRANSPOSES
 from gemm_cli.results.record import COLUMN_TYPES, STATUSES
+from gemm_cli.workloads import cells as profile_cells
 
 _CHOICES = {
     "kind": tuple(KINDS),
@@ -26,7 +27,6 @@ _TRUE = ("true", "1", "1.0", "yes", "y", "wahr", "vrai", "verdadero", "verdadeir
 _FALSE = ("false", "0", "0.0", "no", "n", "falsch", "faux", "falso", "onwaar")
 _SPACES = re.compile(r"[\s'’]")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 is a thousand, or one and a bit
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:(,)\d{3}|(\.)\d{3})+")
 
 
 class CellError(Exception):
@@ -36,12 +36,12 @@ class CellError(Exception):
         self.cell = cell
 
 
-def typed(table: pd.DataFrame, text: Callable[[str], str]) -> pd.DataFrame:
+def typed(table: pd.DataFrame, text: Callable[[str], str], delimiter: str = ",") -> pd.DataFrame:
     """Each distinct cell is parsed once. `text` undoes what the file's format did to a string."""
     mark = _decimal_mark(table)
     parsers: dict[type, Callable[[str], Any]] = {
         str: text,
-        int: _whole,
+        int: lambda cell: _whole(cell, delimiter),
         bool: _truth,
         float: lambda cell: _real(cell, mark),
     }
@@ -77,9 +77,11 @@ def _parse(name: str, cell: str, parse: Callable[[str], Any]) -> Any:
     try:
         value = parse(cell.lower() if name in _LOWER_CASE else cell)
     except ValueError as error:
-        raise CellError(name, cell, str(error)) from error
+        raise CellError(name, cell, str(error).removeprefix(f"{cell!r} ")) from error
     if name in _CHOICES and value not in _CHOICES[name]:
         raise CellError(name, cell, f"is not one of {', '.join(_CHOICES[name])}")
+    if name in ("m", "n", "k", "batch") and not 1 <= value <= LARGEST_SIZE:
+        raise CellError(name, cell, f"is not from 1 to {LARGEST_SIZE}")
     return value
 
 
@@ -97,17 +99,8 @@ def _truth(cell: str) -> bool:
     return cell.lower() in _TRUE
 
 
-def _whole(cell: str) -> int:
-    digits = _SPACES.sub("", cell)
-    if digits.isdecimal():
-        return int(digits)
-    if _EITHER_WAY.fullmatch(digits) and digits.endswith("000"):
-        raise ValueError("can be read two ways: save whole numbers as plain digits")
-    if _GROUPED.fullmatch(digits):
-        return int(re.sub("[.,]", "", digits))
-    if match := re.fullmatch(r"([\d.,]+)[.,]0{1,2}|(\d+)[.,]0+", digits):
-        return _whole(re.sub("[.,]", "", match[1] or match[2]))
-    raise ValueError("is not a whole number in plain digits")
+def _whole(cell: str, delimiter: str) -> int:
+    return int(cell if cell.isdecimal() else profile_cells.parse("m", cell, delimiter))
 
 
 def _real(cell: str, mark: str | None) -> float:

@@ -82,10 +82,11 @@ class Exports:
     def write(self, records: list[Record]) -> None:
         """Puts all the rows of one problem on the disk."""
         if records:
-            self._check_gpu(records[0].gpu)
+            self.check_gpu(records[0].gpu)
             self._append([counted(records)])
 
-    def _check_gpu(self, gpu: str) -> None:
+    def check_gpu(self, gpu: str) -> None:
+        """Refuses to resume on another GPU model. `write` checks this too."""
         for records in self._unwritten:
             if gpu and records[0].gpu and records[0].gpu != gpu:
                 raise InputError(

@@ -15,6 +15,7 @@ from gemm_cli.results.formats import Format
 from gemm_cli.results.record import Record
 
 STANDARD_OUTPUT = Path("-")
+RESULT_SUFFIXES = (".csv", ".tsv", ".json")
 
 
 def _encoded(text: str) -> bytes:
@@ -22,7 +23,8 @@ def _encoded(text: str) -> bytes:
 
 
 def is_stream(path: Path) -> bool:
-    return path == STANDARD_OUTPUT or path.is_fifo() or path.is_char_device()
+    inherited = str(path).startswith(("/dev/std", "/dev/fd/"))
+    return path == STANDARD_OUTPUT or inherited or path.is_fifo() or path.is_char_device()
 
 
 def holds_data(path: Path) -> bool:
@@ -45,13 +47,24 @@ def check_writable(path: Path) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
 
 
+def check_report_path(path: Path) -> None:
+    """A report replaces what is at its path, so that must not be where results are kept."""
+    if path.suffix.lower() in RESULT_SUFFIXES:
+        raise InputError(
+            f"{path} is a name for results, and the report would replace it: put the results "
+            "first, and give each report a file of its own"
+        )
+    check_writable(path)
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """A file keeps what it held until all of the new content is on the disk."""
     with _writing(path):
         if path == STANDARD_OUTPUT:
             sys.stdout.buffer.write(content)
         elif is_stream(path):
-            path.write_bytes(content)
+            with path.open("ab") as stream:
+                stream.write(content)
         else:
             _replace(path.resolve(), content)
 
@@ -110,7 +123,7 @@ class StreamOutput(Output):
         with _writing(self.path):
             if self._stream is None:
                 standard = self.path == STANDARD_OUTPUT
-                self._stream = sys.stdout.buffer if standard else self.path.open("wb")
+                self._stream = sys.stdout.buffer if standard else self.path.open("ab")
             self._stream.write(content)
             self._stream.flush()
 

@@ -67,7 +67,7 @@ def _parse_json(path: Path, text: str, wanted: list[str]) -> Parsed:
     if "format" not in names:
         raise InputError(f"{path} is not a results file: it is not a list of rows with a `format`")
     table = pd.DataFrame(
-        {name: _json_column(name, rows) for name in wanted if name in names}, dtype=object
+        {name: [row.get(name) for row in rows] for name in wanted if name in names}, dtype=object
     )
     _check_columns(path, table)
     try:
@@ -77,10 +77,6 @@ def _parse_json(path: Path, text: str, wanted: list[str]) -> Parsed:
         return Parsed(typed(table, str), names, torn)
     except (CellError, TypeError, ValueError) as error:
         raise InputError(f"{path}: {error}") from error
-
-
-def _json_column(name: str, rows: list[dict[str, Any]]) -> list[Any]:
-    return [row.get(name) for row in rows]
 
 
 def _json_rows(path: Path, text: str) -> tuple[Any, bool]:
@@ -114,7 +110,8 @@ def _parse_csv(path: Path, text: str, wanted: list[str]) -> Parsed:
     table = _data_rows(table)
     _check_columns(path, table)
     try:
-        return Parsed(typed(table, unguarded), header.names, torn=bool(body[end:].strip()))
+        table = typed(table, unguarded, header.delimiter)
+        return Parsed(table, header.names, torn=bool(body[end:].strip()))
     except CellError as error:
         raise InputError(f"{path}{_line_of(path, text, header, error)}, {error}") from error
 

@@ -9,17 +9,16 @@ import pandas as pd
 
 from gemm_cli.delimited import read_text
 from gemm_cli.errors import InputError
+from gemm_cli.results.output import RESULT_SUFFIXES
 from gemm_cli.results.parsing import parse
 from gemm_cli.results.record import COLUMNS, FIELD_NAMES, PROBLEM_COLUMNS, Record
 
-_SUFFIXES = (".csv", ".json")
 _MEASUREMENT = [*PROBLEM_COLUMNS, "provider", "kernel", "status", "time_us", "gpu", "timestamp"]
 
 
 @dataclass(frozen=True)
 class Results:
     table: pd.DataFrame
-    files: list[Path]
     notes: list[str]  # what the reader should know of the files
 
 
@@ -32,7 +31,7 @@ def find_files(source: str) -> list[Path]:
     for place in map(Path, places):
         if place.is_dir():
             inside = glob.glob("**", root_dir=place, recursive=True)  # noqa: PTH207 (skips hidden)
-            paths = [place / name for name in inside if name.lower().endswith(_SUFFIXES)]
+            paths = [place / name for name in inside if name.lower().endswith(RESULT_SUFFIXES)]
             files += [path for path in paths if path.is_file()]
         else:
             files.append(place)
@@ -55,7 +54,7 @@ def read_results(sources: Iterable[str], columns: Collection[str] = COLUMNS) -> 
             tables.append(parsed.table)
     if not tables:
         raise InputError(f"there are no results in {', '.join(map(str, files))}")
-    return Results(tables[0] if len(tables) == 1 else _joined(tables), files, notes)
+    return Results(tables[0] if len(tables) == 1 else _joined(tables), notes)
 
 
 def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from gemm_cli.problem import KINDS
 from gemm_cli.results.record import BASELINES, FAULTS, Record
 
 PICK = "planner's pick"
@@ -76,10 +77,14 @@ class Standing:
     by_kind: dict[str, Speedups] = field(default_factory=lambda: defaultdict(Speedups))
     by_class: dict[tuple[str, str], Speedups] = field(default_factory=lambda: defaultdict(Speedups))
     worst: list[Record] = field(default_factory=list)
+    # For each kind, any arithmetic that ran in place of its own, such as fp16x3 for fp32.
+    emulated: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
 
     def add(self, record: Record) -> None:
         self.overall.add(record.speedup)
         self.by_kind[record.kind].add(record.speedup)
+        if record.provider == "gemm" and record.math not in ("", KINDS[record.kind].math):
+            self.emulated[record.kind].add(record.math)
         if record.problem_class:
             self.by_class[record.problem_class, record.kind].add(record.speedup)
         if record.speedup:
