@@ -1,0 +1,13 @@
+// The emulator's twin of ptx/math.cuh.
+#pragma once
+
+#include "common/integers.cuh"
+
+namespace gemm::ptx {
+
+inline float flush_to_zero(float value) { return fabsf(value) < 0x1p-126f ? value * 0 : value; }
+
+inline float power_of_two(float exponent) { return flush_to_zero(exp2f(exponent)); }
+inline float reciprocal(float number) { return flush_to_zero(1 / flush_to_zero(number)); }
+
+}  // namespace gemm::ptx

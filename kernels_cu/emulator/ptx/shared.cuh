@@ -1,0 +1,16 @@
+// The emulator's twin of ptx/shared.cuh.
+#pragma once
+
+#include "common/integers.cuh"
+
+namespace gemm::ptx {
+
+inline char* dynamic_shared() { return static_cast<char*>(emulator::dynamic_shared()); }
+
+using emulator::shared_address;
+
+inline void named_barrier(int barrier, int threads, emulator::Site site = {}) {
+  emulator::named_barrier(barrier, threads, site);
+}
+
+}  // namespace gemm::ptx

@@ -1,0 +1,10 @@
+// The whole runtime as one translation unit: it compiles faster so, and inlines across files.
+#include "barriers.cpp"
+#include "copies.cpp"
+#include "mbarriers.cpp"
+#include "memory.cpp"
+#include "numbers.cpp"
+#include "report.cpp"
+#include "scheduler.cpp"
+#include "warp_matrices.cpp"
+#include "wgmma.cpp"
