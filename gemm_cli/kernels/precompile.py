@@ -41,13 +41,13 @@ def every_kernel(target: Target) -> list[Kernel]:
     """All that a run on such a GPU can need, but for the user's own kernels."""
     from gemm_cli.kernels import catalogue
     from gemm_cli.measure import timing, verification
-    from gemm_cli.providers import cublas
+    from gemm_cli.providers import cublas_epilogue
 
     kernels = (
         *catalogue.kernels_for(target),
         *timing.support_kernels(),
         *verification.support_kernels(),
-        *cublas.support_kernels(),
+        *cublas_epilogue.support_kernels(),
     )
     return list(dict.fromkeys(kernels))
 

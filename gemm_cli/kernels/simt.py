@@ -14,6 +14,7 @@ class SimtEntry(Entry):
     family: ClassVar[str] = "simt"
 
     thread_tile: tuple[int, int]  # a thread's rows of X and of Y
+    unroll: int  # pairs of words in the innermost loop
     blocks: int
     specialised: bool  # an instance for each pair of majors, instead of tests at run time
 
@@ -34,7 +35,7 @@ class SimtEntry(Entry):
         return "needs compute capability 7.5" if target.capability < 75 else None
 
     def kernel(self, x: Form, y: Form) -> Kernel:
-        tiling = ", ".join(map(str, (*self.tile, *self.thread_tile, self.blocks)))
+        tiling = ", ".join(map(str, (*self.tile, *self.thread_tile, self.unroll, self.blocks)))
         majors = [
             ("k" if form.k_major else "rows") if self.specialised else "either" for form in (x, y)
         ]
@@ -56,6 +57,7 @@ def entry(
     thread_tile: tuple[int, int],
     words: int,
     blocks: int,
+    unroll: int = 1,
     specialised: bool = False,
 ) -> SimtEntry:
     """A step is `words` multiply-adds deep; one of them takes two halves or four bytes of k."""
@@ -63,7 +65,7 @@ def entry(
     tile = Tile(*shape, words * max(1, 4 // kind.input.size))
     threads = tile.x * tile.y // (thread_tile[0] * thread_tile[1])
     return SimtEntry(
-        kind, f"simt_{name}", kind.math, tile, 2, threads, thread_tile, blocks, specialised
+        kind, f"simt_{name}", kind.math, tile, 2, threads, thread_tile, unroll, blocks, specialised
     )
 
 

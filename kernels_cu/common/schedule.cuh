@@ -22,7 +22,9 @@ struct Schedule {
   int steps;            // of a whole tile
   int steps_per_slice;  // rounded down
   int cluster_slices;   // 1, or `slices` where they are one cluster and add up in shared memory
+  int paired;           // 1 if items 2i and 2i + 1 are to have the same Y and the same range of k
   int tile_x, tile_y;
+  int tiles_y;
   Divisor tiles_per_batch;
   // Tiles go in bands a few tiles of X high, so that a wave shares its operands in L2.
   Divisor tiles_per_band;
@@ -31,25 +33,25 @@ struct Schedule {
   int last_band;
 
   __device__ __forceinline__ Work operator[](int item) const {
-    Work work{0, 0, 0, 0, steps, -1};
-    int tile = item;
-    if (item >= whole_tiles) {
-      const int index = item - whole_tiles, slice = slices.remainder(index);
-      const int longer_slices = steps - steps_per_slice * slices.value;
-      tile = whole_tiles + slices.quotient(index);
-      work.first_step = slice * steps_per_slice + smaller(slice, longer_slices);
-      work.last_step = work.first_step + steps_per_slice + (slice < longer_slices);
-      if (cluster_slices == 1) work.partial = index;
-    }
-    work.batch = tiles_per_batch.quotient(tile);
-    tile = tiles_per_batch.remainder(tile);
-    const int band = tiles_per_band.quotient(tile), place = tiles_per_band.remainder(tile);
-    const Divisor height = band == last_band ? last_band_height : band_height;
-    // Every other band runs backwards, and so starts on the part of Y that is still in L2.
-    const int along = height.quotient(place);
-    work.x = (band * band_height.value + height.remainder(place)) * tile_x;
-    work.y = (band % 2 ? band_height.quotient(tiles_per_band.value) - 1 - along : along) * tile_y;
+    if (item < whole_tiles) return whole(item);
+    const int index = item - whole_tiles, slice = slices.remainder(index >> paired);
+    const int tile = (slices.quotient(index >> paired) << paired) + (index & paired);
+    const int longer_slices = steps - steps_per_slice * slices.value;
+    Work work = whole(whole_tiles + tile);
+    work.first_step = slice * steps_per_slice + smaller(slice, longer_slices);
+    work.last_step = work.first_step + steps_per_slice + (slice < longer_slices);
+    if (cluster_slices == 1) work.partial = tile * slices.value + slice;
     return work;
+  }
+
+  __device__ __forceinline__ Work whole(int tile) const {
+    const int batch = tiles_per_batch.quotient(tile), index = tiles_per_batch.remainder(tile);
+    const int band = tiles_per_band.quotient(index), place = tiles_per_band.remainder(index);
+    const Divisor height = band == last_band ? last_band_height : band_height;
+    const int x = band * band_height.value + height.remainder(place);
+    // Every other band runs backwards, and so starts on the part of Y that is still in L2.
+    const int y = band % 2 ? tiles_y - 1 - height.quotient(place) : height.quotient(place);
+    return {batch, x * tile_x, y * tile_y, 0, steps, -1};
   }
 };
 

@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
   // Two sets of fragments: one is loaded while the other is multiplied.
   Fragment<Input> x[2][count_x], y[2][count_y];
   auto load = [&](int stage, int substep) {
-    const char* panels = shared + stage * stage_bytes;
+    char* panels = shared + stage * stage_bytes;
     const int set = substep % 2, k = substep * fragment_depth<Input>;
 #pragma unroll
     for (int j = 0; j < count_y; ++j) {

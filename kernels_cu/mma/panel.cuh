@@ -48,18 +48,18 @@ struct Panel {
     const Element* source = window.first + line * window.leading + start;
 #pragma unroll
     for (int pass = 0; pass < lines; pass += lines_per_pass) {
-      char* destination = panel + join(offset(stored(line), start), offset(stored(pass), 0));
+      char* destination = join(panel, offset(stored(line), start), offset(stored(pass), 0));
       ptx::copy_async<Width>(destination, source, pass < lines_left ? valid_bytes : 0);
       source += lines_per_pass * window.leading;
     }
   }
 
   // The fragment at (warp_row + row, k). `row` and `k` are known at compile time.
-  static __device__ __forceinline__ void load(Fragment<Element>& fragment, const char* panel,
+  static __device__ __forceinline__ void load(Fragment<Element>& fragment, char* panel,
                                               int warp_row, int row, int k) {
     const int lane = threadIdx.x % 32, g = lane / 4, t = lane % 4;
     auto at = [&](int lane_row, int lane_k, int more_rows = 0, int more_k = 0) {
-      return panel + join(place(warp_row + lane_row, lane_k), place(row + more_rows, k + more_k));
+      return join(panel, place(warp_row + lane_row, lane_k), place(row + more_rows, k + more_k));
     };
     // A fragment has four quarters. `a` lists them rows first, and a pair of `b`s k first.
     auto quarter = [](int row_half, int k_half) {
@@ -122,10 +122,10 @@ struct Panel {
     return KMajor ? offset(row, k) : offset(k, row);
   }
 
-  // The offset of a sum of two places that have no bit in common. Written so, most of a constant
+  // The address of a sum of two places that have no bit in common. Written so, most of a constant
   // place folds into the instruction, and a few registers serve all addresses.
-  static __device__ __forceinline__ int join(int varying, int constant) {
-    return (varying ^ (constant & 0x70)) + (constant & ~0x70);
+  static __device__ __forceinline__ char* join(char* panel, int varying, int constant) {
+    return panel + (varying ^ (constant & 0x70)) + (constant & ~0x70);
   }
 
   // Lane t needs k = 4t to 4t + 3 of bytes, and gets lines 2t and 2t + 1 of each matrix. So of

@@ -43,80 +43,79 @@ struct Panel {
   static_assert(count * run * Threads == Rows * words, "every thread moves as many pieces");
   static_assert(Threads % (larger(Rows, words) / run) == 0, "the threads must cover whole lines");
 
+  using Piece = Vector<Word<Element>, run>;
+
   Window<Element> window;
-  Vector<Word<Element>, run> pieces[count];
+  Piece pieces[count];
 
   // Starts the loads of the next step. What lies outside the window becomes zero.
   __device__ __forceinline__ void fetch() {
     const bool whole = window.aligned && window.rows >= Rows && window.depth >= Depth;
     if (window.k_major) {
-      whole ? fetch_whole<true>() : fetch_elements<true>();
+      whole ? fetch_pieces<true, true>() : fetch_pieces<true, false>();
     } else {
-      whole ? fetch_whole<false>() : fetch_elements<false>();
+      whole ? fetch_pieces<false, true>() : fetch_pieces<false, false>();
     }
     window.advance(Depth);
   }
 
   __device__ __forceinline__ void store(Word<Element>* panel) const {
-#pragma unroll
-    for (int p = 0; p < count; ++p) {
-      if (window.k_major) {
-#pragma unroll
-        for (int i = 0; i < run; ++i) {
-          panel[(word<true>(p) + i) * pitch + row<true>(p)] = pieces[p][i];
-        }
-      } else {
-        Word<Element>* first = panel + word<false>(p) * pitch + row<false>(p);
-        *reinterpret_cast<Vector<Word<Element>, run>*>(first) = pieces[p];
-      }
-    }
+    window.k_major ? store_pieces<true>(panel) : store_pieces<false>(panel);
   }
 
  private:
-  // Where this thread's piece p starts. Neighbouring threads take neighbouring pieces of a line.
+  // Where this thread's first piece starts, and how far it is to each next one. Neighbouring
+  // threads take neighbouring pieces of a line.
   template <bool KMajor>
-  static __device__ __forceinline__ int row(int p) {
-    constexpr int per_line = (KMajor ? words : Rows) / run;
-    return KMajor ? threadIdx.x / per_line + p * (Threads / per_line)
-                  : threadIdx.x % per_line * run;
-  }
-  template <bool KMajor>
-  static __device__ __forceinline__ int word(int p) {
-    constexpr int per_line = (KMajor ? words : Rows) / run;
-    return KMajor ? threadIdx.x % per_line * run
-                  : threadIdx.x / per_line + p * (Threads / per_line);
-  }
+  struct Place {
+    static constexpr int per_line = (KMajor ? words : Rows) / run, lines = Threads / per_line;
+    static constexpr int more_rows = KMajor ? lines : 0, more_words = KMajor ? 0 : lines;
+    int row = KMajor ? threadIdx.x / per_line : threadIdx.x % per_line * run;
+    int word = KMajor ? threadIdx.x % per_line * run : threadIdx.x / per_line;
+  };
 
-  template <bool KMajor>
-  __device__ __forceinline__ void fetch_whole() {
+  template <bool KMajor, bool Whole>
+  __device__ __forceinline__ void fetch_pieces() {
+    const Place<KMajor> place;
+    const Element* source = window.at(place.row, place.word * word_depth);
+    const int64 stride = place.lines * (KMajor ? 1 : word_depth) * window.leading;
 #pragma unroll
-    for (int p = 0; p < count; ++p) {
-      const Element* source = window.at(row<KMajor>(p), word<KMajor>(p) * word_depth);
-      if constexpr (KMajor || word_depth == 1) {
-        pieces[p] = *reinterpret_cast<const Vector<Word<Element>, run>*>(source);
+    for (int p = 0; p < count; ++p, source += stride) {
+      if constexpr (Whole && (KMajor || word_depth == 1)) {
+        pieces[p] = *reinterpret_cast<const Piece*>(source);
       } else {
-        // A word gathers its elements from several lines.
+        // Element by element; or, where a word's elements lie in several lines, line by line.
+        const int rows_left = window.rows - place.row - p * place.more_rows;
+        const int depth_left = window.depth - (place.word + p * place.more_words) * word_depth;
 #pragma unroll
         for (int k = 0; k < word_depth; ++k) {
-          const auto line = *reinterpret_cast<const Vector<Element, run>*>(source);
+          const Element* first = source + (KMajor ? k : k * window.leading);
+          Vector<Element, run> line = {};
+          if constexpr (Whole) line = *reinterpret_cast<const Vector<Element, run>*>(first);
 #pragma unroll
-          for (int i = 0; i < run; ++i) insert(pieces[p][i], k, line[i]);
-          source += window.leading;
+          for (int i = 0; i < run; ++i) {
+            const int along = KMajor ? i * word_depth : i;
+            const bool inside = KMajor ? rows_left > 0 && along + k < depth_left
+                                       : along < rows_left && k < depth_left;
+            if (!Whole && inside) line[i] = first[along];
+            insert(pieces[p][i], k, line[i]);
+          }
         }
       }
     }
   }
 
   template <bool KMajor>
-  __device__ __forceinline__ void fetch_elements() {
+  __device__ __forceinline__ void store_pieces(Word<Element>* panel) const {
+    const Place<KMajor> place;
+    Word<Element>* destination = panel + place.word * pitch + place.row;
 #pragma unroll
-    for (int p = 0; p < count; ++p) {
+    for (int p = 0; p < count; ++p, destination += place.more_words * pitch + place.more_rows) {
+      if constexpr (KMajor) {
 #pragma unroll
-      for (int n = 0; n < run * word_depth; ++n) {
-        const int r = row<KMajor>(p) + (KMajor ? 0 : n / word_depth);
-        const int k = word<KMajor>(p) * word_depth + (KMajor ? n : n % word_depth);
-        const bool inside = r < window.rows && k < window.depth;
-        insert(pieces[p][n / word_depth], n % word_depth, inside ? *window.at(r, k) : Element{});
+        for (int i = 0; i < run; ++i) destination[i * pitch] = pieces[p][i];
+      } else {
+        *reinterpret_cast<Piece*>(destination) = pieces[p];
       }
     }
   }

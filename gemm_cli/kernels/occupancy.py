@@ -1,0 +1,15 @@
+"""How many blocks of a kernel run at once."""
+
+from gemm_cli.device.interface import Target
+from gemm_cli.kernels.entry import Entry
+
+_RESERVED_BYTES = 1024  # of shared memory, that the system takes for each block
+
+
+def blocks_per_multiprocessor(entry: Entry, target: Target) -> int:
+    fitting = (target.shared_bytes + _RESERVED_BYTES) // (entry.shared_bytes + _RESERVED_BYTES)
+    return min(entry.resident_blocks, fitting)
+
+
+def concurrent_blocks(entry: Entry, target: Target) -> int:
+    return blocks_per_multiprocessor(entry, target) * target.multiprocessors

@@ -1,0 +1,97 @@
+"""The structures that built-in kernels take, as kernels_cu/common and support/preparation.cuh have them."""
+
+from ctypes import Structure, c_double, c_float, c_int, c_int64, c_uint32, c_void_p
+from enum import IntEnum
+from typing import Any
+
+from gemm_cli.problem import FP32, FP64, INT32, Element
+
+
+def divide_up(number: int, divisor: int) -> int:
+    return -(-number // divisor)
+
+
+def round_up(number: int, multiple: int) -> int:
+    return divide_up(number, multiple) * multiple
+
+
+def _structure(name: str, **fields: Any) -> type[Structure]:
+    return type(name, (Structure,), {"_fields_": list(fields.items())})
+
+
+Divisor = _structure("Divisor", value=c_int, multiplier=c_uint32, shift=c_uint32)
+
+
+def divisor(value: int) -> Structure:
+    """Granlund and Montgomery's round-up method, exact for dividends under 2³¹."""
+    shift = 31 + (value - 1).bit_length()
+    return Divisor(value, divide_up(1 << shift, value), shift)
+
+
+Operand = _structure(
+    "Operand", data=c_void_p, leading=c_int64, batch_stride=c_int64, rows=c_int, k_major=c_int
+)
+Output = _structure(
+    "Output", data=c_void_p, leading=c_int64, batch_stride=c_int64, m=c_int, n=c_int
+)
+Schedule = _structure(
+    "Schedule",
+    items=c_int,
+    whole_tiles=c_int,
+    slices=Divisor,
+    steps=c_int,
+    steps_per_slice=c_int,
+    cluster_slices=c_int,
+    paired=c_int,
+    tile_x=c_int,
+    tile_y=c_int,
+    tiles_y=c_int,
+    tiles_per_batch=Divisor,
+    tiles_per_band=Divisor,
+    band_height=Divisor,
+    last_band_height=Divisor,
+    last_band=c_int,
+)
+
+
+class Condition(IntEnum):
+    ALWAYS = 0
+    UNLESS_FALLEN_BACK = 1
+    IF_FALLEN_BACK = 2
+
+
+EPILOGUE: dict[Element, type[Structure]] = {
+    element: _structure("Epilogue", bias=c_void_p, alpha=scalar, beta=scalar, activation=c_int)
+    for element, scalar in ((FP32, c_float), (FP64, c_double), (INT32, c_int))
+}
+PARAMETERS = {
+    element: _structure(
+        "Parameters",
+        x=Operand,
+        y=Operand,
+        c=Output,
+        partials=c_void_p,
+        fallen_back=c_void_p,
+        epilogue=epilogue,
+        schedule=Schedule,
+        k=c_int,
+        swapped=c_int,
+        condition=c_int,
+    )
+    for element, epilogue in EPILOGUE.items()
+}
+
+Source = _structure(
+    "Source",
+    operand=Operand,
+    destination=c_void_p,
+    destination_leading=c_int64,
+    tiles=c_int,
+    tiles_along=Divisor,
+    tiles_across=Divisor,
+)
+Sources = _structure("Sources", x=Source, y=Source, k=c_int)
+SplitOperand = _structure("SplitOperand", scales=c_void_p, line_length=c_int64)
+SplitOperands = _structure(
+    "SplitOperands", x=SplitOperand, y=SplitOperand, censuses=c_void_p, blocks=c_int
+)

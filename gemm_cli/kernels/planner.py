@@ -1,0 +1,127 @@
+"""Chooses how to compute a problem: a pure function of the problem and a description of the GPU."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+from itertools import product
+
+from gemm_cli.device.interface import Target
+from gemm_cli.errors import UnsupportedError
+from gemm_cli.kernels import catalogue, cost
+from gemm_cli.kernels.entry import PACKED, Entry
+from gemm_cli.kernels.occupancy import concurrent_blocks
+from gemm_cli.kernels.plan import Plan, sides
+from gemm_cli.problem import Problem
+
+# Below this depth a plain fp32 sum has less error than splitting its inputs would add.
+SHALLOWEST_EMULATION = 64
+_LARGEST_CLUSTER = 8
+_MOST_ITEMS = 2**31 - 2**16  # a grid's limit, less the stride of a persistent loop
+
+
+def best_plan(problem: Problem, entry: Entry, target: Target, split_k: int | None = None) -> Plan:
+    """The best way to use one kernel on a column-major problem, or UnsupportedError."""
+    return min(
+        plans(problem, entry, target, split_k), key=lambda plan: cost.microseconds(plan, target)
+    )
+
+
+def pick(
+    problem: Problem, entries: Iterable[Entry], target: Target, split_k: int | None = None
+) -> Plan:
+    """The best plan over several kernels, or the last one's UnsupportedError."""
+    best = []
+    refusal = UnsupportedError(f"no kernel computes {problem.kind} that way")
+    for entry in entries:
+        try:
+            best.append(best_plan(problem, entry, target, split_k))
+        except UnsupportedError as error:
+            refusal = error
+    if not best:
+        raise refusal
+    return min(best, key=lambda plan: cost.microseconds(plan, target))
+
+
+def plans(problem: Problem, entry: Entry, target: Target, split_k: int | None = None) -> list[Plan]:
+    """Every sensible way to use one kernel."""
+    if reason := catalogue.obstacle(entry, target):
+        raise UnsupportedError(reason)
+    if entry.math != problem.kind.math and problem.k < SHALLOWEST_EMULATION:
+        raise UnsupportedError(
+            f"{entry.math} is as accurate as fp32 only from k = {SHALLOWEST_EMULATION}"
+        )
+    found = [
+        plan
+        for layout in _layouts(problem, entry, target)
+        for plan in _slicings(layout, target, split_k)
+        if plan.items <= _MOST_ITEMS
+    ]
+    if not found:
+        raise UnsupportedError("it would need over 2³¹ tiles")
+    return found
+
+
+def _layouts(problem: Problem, entry: Entry, target: Target) -> Iterator[Plan]:
+    """Each way round, with no more packing than that way needs."""
+    for swapped in (True, False):
+        x, y = sides(problem)[:: -1 if swapped else 1]
+        if entry.math == "fp16x3":
+            layouts = [
+                Plan(
+                    problem, entry, swapped, (x, y), (True, True), fallback=_plain(problem, target)
+                )
+            ]
+        else:
+            readable = [
+                (packs_x, packs_y)
+                for packs_x, packs_y in product((False, True), repeat=2)
+                if entry.kernel(PACKED if packs_x else x.form, PACKED if packs_y else y.form)
+            ]
+            fewest = min(map(sum, readable))
+            layouts = [
+                Plan(problem, entry, swapped, (x, y), packs)
+                for packs in readable
+                if sum(packs) == fewest
+            ]
+        for layout in layouts:
+            yield layout
+            if entry.family == "wgmma" and entry.tile.y >= 128 and x.rows > entry.tile.x:
+                yield replace(layout, paired=True)
+
+
+@lru_cache(maxsize=4)
+def _plain(problem: Problem, target: Target) -> Plan:
+    """The guard's fallback. Most calls launch it for nothing, so it is a single launch."""
+    options = [
+        plan
+        for entry in catalogue.entries_of(problem.kind)
+        if entry.math == problem.kind.math and not catalogue.obstacle(entry, target)
+        for layout in _layouts(problem, entry, target)
+        for plan in _slicings(layout, target, None)
+        if not any(plan.prepared) and not plan.partial_bytes
+    ]
+    return min(options, key=lambda plan: cost.microseconds(plan, target))
+
+
+def _slicings(plan: Plan, target: Target, split_k: int | None) -> Iterator[Plan]:
+    wave = concurrent_blocks(plan.entry, target)
+    wave = max(plan.cluster, wave - wave % plan.cluster)
+    if split_k is not None:
+        counts = {split_k}
+    else:
+        # Enough slices for one block on each multiprocessor, for a full wave, and half of those.
+        fitting = (target.multiprocessors // plan.tiles, wave // plan.tiles)
+        counts = {1, *fitting, *(count // 2 for count in fitting)}
+        counts |= {count for count in (2, 3, 4, 6, 8) if count * plan.tiles <= 3 * wave}
+    # More slices than steps would only add empty ones.
+    for slices in sorted({min(count, plan.steps) for count in counts if count > 0}):
+        yield replace(plan, slices=slices)
+        if 1 < slices <= _LARGEST_CLUSTER and target.capability == 90 and not plan.paired:
+            yield replace(plan, slices=slices, in_cluster=True)
+
+    # Where the last wave is half empty or worse, slicing only its tiles fills it.
+    left_over = plan.tiles % wave
+    if split_k is None and plan.tiles > wave and left_over:
+        slices = min(wave // left_over, plan.steps // 4)
+        if slices > 1:
+            yield replace(plan, slices=slices, whole_tiles=plan.tiles - left_over)

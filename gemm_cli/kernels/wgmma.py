@@ -1,0 +1,116 @@
+"""The Hopper family: kernels_cu/wgmma."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from gemm_cli.device.interface import Kernel, Target
+from gemm_cli.kernels.entry import Entry, Form, Tile
+from gemm_cli.problem import FP16, KINDS, Element, Kind
+from gemm_cli.resources import KERNEL_SOURCES
+
+ROW_BYTES = 128  # of a tile in shared memory, and of a TMA box
+STRIP_ROWS = 64
+
+
+@dataclass(frozen=True)
+class WgmmaEntry(Entry):
+    """The sizes here follow those of wgmma/policy.cuh."""
+
+    family: ClassVar[str] = "wgmma"
+
+    consumers: int
+    staging_kib: int
+
+    @property
+    def splits(self) -> bool:
+        """Whether it reads the output of the split pass rather than the operands."""
+        return self.math == "fp16x3"
+
+    @property
+    def element(self) -> Element:
+        """What the tensor cores read."""
+        return FP16 if self.splits else self.kind.input
+
+    @property
+    def shared_bytes(self) -> int:
+        rows = self.tile.x + max(self.tile.y, self.tile.depth if self.element.size == 2 else 0)
+        tiles = rows * ROW_BYTES * (2 if self.splits else 1)
+        scales = 4 * (self.tile.x + self.tile.y if self.splits else 8)
+        barriers = 16
+        return self.stages * (tiles + scales + barriers) + self.consumers * self.staging_kib * 1024
+
+    @property
+    def resident_blocks(self) -> int:
+        return 2 if self.consumers == 1 else 1
+
+    def obstacle(self, target: Target) -> str | None:
+        if target.capability == 90:
+            return None
+        return f"wgmma needs a Hopper GPU (sm_90), not {target.architecture}"
+
+    def kernel(self, x: Form, y: Form) -> Kernel | None:
+        if self.splits:
+            return self._instance("split")
+        if min(x.alignment, y.alignment) < 16:
+            return None
+        if self.element.size == 2 or (x.k_major and y.k_major):
+            return self._instance("shared")
+        if y.k_major and self.tile.x % self.tile.depth == 0:
+            return self._instance("registers")
+        return None
+
+    def _instance(self, feed: str) -> Kernel:
+        policy = (
+            "gemm::tf32" if self.math == "tf32" else self.element.cuda,
+            self.kind.output.cuda,
+            f"gemm::wgmma::Feed::{feed}",
+            self.consumers,
+            self.tile.x // STRIP_ROWS // self.consumers,
+            self.tile.y,
+            self.stages,
+            self.staging_kib,
+        )
+        entry = f"gemm::wgmma::gemm<gemm::wgmma::Policy<{', '.join(map(str, policy))}>>"
+        return Kernel(KERNEL_SOURCES / "wgmma" / "gemm.cu", entry)
+
+
+def entry(
+    kind: Kind, x: int, y: int, stages: int, staging_kib: int, suffix: str = ""
+) -> WgmmaEntry:
+    math = "fp16x3" if kind.name == "sgemm" else kind.math
+    consumers = min(x // STRIP_ROWS, 2)
+    sums_per_row = (x // STRIP_ROWS // consumers + (math in ("fp16x3", "fp8"))) * y
+    trades_registers = consumers == 2 and sums_per_row > 128
+    return WgmmaEntry(
+        kind=kind,
+        name=f"wgmma_{'fp16x3_' if math == 'fp16x3' else ''}{x}x{y}{suffix}",
+        math=math,
+        tile=Tile(x, y, ROW_BYTES // (2 if math == "fp16x3" else kind.input.size)),
+        stages=stages,
+        threads=consumers * 128 + (128 if trades_registers else 32),
+        consumers=consumers,
+        staging_kib=staging_kib,
+    )
+
+
+# Rows of X, rows of Y, stages, and KiB of staging for each consumer. A `_shallow` kernel trades a
+# stage for staging, so that more of a tile is stored while the next is multiplied.
+_Shape = tuple[int, int, int, int] | tuple[int, int, int, int, str]
+_SMALL: tuple[_Shape, ...] = (
+    (128, 128, 5, 32),
+    (128, 64, 8, 17),
+    (128, 16, 8, 9),
+    (64, 64, 10, 17),
+    (64, 16, 12, 9),
+)
+_PLAIN: tuple[_Shape, ...] = ((128, 256, 4, 17), (128, 256, 3, 40, "_shallow"), *_SMALL)
+_SHAPES: dict[str, tuple[_Shape, ...]] = {
+    "sgemm": ((128, 128, 3, 15), (128, 128, 2, 32, "_shallow"), (128, 64, 4, 9), (64, 64, 6, 17)),
+    "hgemm": _PLAIN,
+    "wgemm": _PLAIN,
+    "bf16gemm": _PLAIN,
+    "igemm": _PLAIN,
+    "tf32gemm": _PLAIN,
+    "fp8gemm": ((256, 128, 4, 17), *_SMALL),
+}
+ENTRIES = tuple(entry(KINDS[kind], *shape) for kind in _SHAPES for shape in _SHAPES[kind])

@@ -1,0 +1,165 @@
+// A consumer: one warpgroup that multiplies its strips of each stage.
+#pragma once
+
+#include "ptx/wgmma.cuh"
+#include "wgmma/operands.cuh"
+
+namespace gemm::wgmma {
+
+template <class P>
+struct Consumer {
+  using Input = typename P::Input;
+  using Sums = typename P::Scalar[P::tile_y / 2];
+
+  typename P::Shared& shared;
+  const Parameters<typename P::Scalar>& parameters;
+  int first_row;  // of its first strip, in the tile
+  int thread;     // in the warpgroup
+  Cursor<P::stages> cursor = {};
+
+  __device__ __forceinline__ void multiply(Sums (&sums)[P::strips], int steps) {
+    if constexpr (P::promotes || P::feed == Feed::registers) {
+      multiply_in_turns(sums, steps);
+    } else if constexpr (sizeof(Input) != 2) {
+      multiply_back_to_back<true, true>(sums, steps);
+    } else if (parameters.x.k_major) {
+      parameters.y.k_major ? multiply_back_to_back<true, true>(sums, steps)
+                           : multiply_back_to_back<true, false>(sums, steps);
+    } else {
+      parameters.y.k_major ? multiply_back_to_back<false, true>(sums, steps)
+                           : multiply_back_to_back<false, false>(sums, steps);
+    }
+  }
+
+ private:
+  // One step is always queued behind the one that runs, so the tensor cores never wait.
+  template <bool XKMajor, bool YKMajor>
+  __device__ __forceinline__ void multiply_back_to_back(Sums (&sums)[P::strips], int steps) {
+    int previous = 0;
+#pragma unroll 1
+    for (int step = 0; step < steps; ++step, previous = cursor.stage, cursor.advance()) {
+      const auto& stage = wait_for_stage();
+      const Descriptor<YKMajor> y(stage.y[0]);
+      ptx::wgmma_fence();
+#pragma unroll
+      for (int i = 0; i < instructions_per_step; ++i) {
+#pragma unroll
+        for (int strip = 0; strip < P::strips; ++strip) {
+          const Descriptor<XKMajor> x(stage.x[0] + (first_row + 64 * strip) * row_bytes);
+          ptx::wgmma<Input, !XKMajor, !YKMajor>(sums[strip], x[i], y[i], step > 0 || i > 0);
+        }
+      }
+      ptx::wgmma_commit();
+      ptx::wgmma_wait<1>();
+      if (step > 0) release(previous);
+    }
+    ptx::wgmma_wait<0>();
+    release(previous);
+#pragma unroll
+    for (Sums& strip : sums) ptx::pin(strip);
+  }
+
+  // Each step needs work on its registers before or after the tensor cores have them. The two
+  // consumers fall into turns: while one does that work, the other's instructions run.
+  __device__ __forceinline__ void multiply_in_turns(Sums (&sums)[P::strips], int steps) {
+#pragma unroll
+    for (Sums& strip : sums) {
+#pragma unroll
+      for (auto& sum : strip) sum = 0;
+    }
+#pragma unroll 1
+    for (int step = 0; step < steps; ++step, cursor.advance()) {
+      const auto& stage = wait_for_stage();
+#pragma unroll
+      for (int strip = 0; strip < P::strips; ++strip) {
+        const int row = first_row + 64 * strip;
+        const bool is_last = strip == P::strips - 1;
+        if constexpr (P::promotes) {
+          Sums step_sums;
+          start(step_sums, stage, row);
+          if constexpr (P::feed == Feed::split) {
+            add_scaled(sums[strip], step_sums, row, is_last);
+          } else {
+            finish(step_sums, is_last);
+#pragma unroll
+            for (int i = 0; i < P::tile_y / 2; ++i) sums[strip][i] += step_sums[i];
+          }
+        } else {
+          start(sums[strip], stage, row);
+          finish(sums[strip], is_last);
+        }
+      }
+    }
+  }
+
+  // Queues one strip's instructions for one step.
+  __device__ __forceinline__ void start(Sums& sums, const typename P::Stage& stage, int row) {
+    const Descriptor<> y(stage.y[0]);
+    auto queue = [&](const auto& x, const Descriptor<>& y, bool accumulate) {
+#pragma unroll
+      for (int i = 0; i < instructions_per_step; ++i) {
+        ptx::wgmma<Input>(sums, x[i], y[i], accumulate || i > 0);
+      }
+    };
+    if constexpr (P::feed == Feed::registers) {
+      uint32 x[instructions_per_step][4];
+#pragma unroll
+      for (int i = 0; i < instructions_per_step; ++i) {
+        load_transposed<Input>(x[i], stage.x[0], row + thread / 32 * 16, i, thread % 32);
+        ptx::pin(x[i]);
+      }
+      ptx::wgmma_fence();
+      queue(x, y, !P::promotes);
+    } else {
+      const Descriptor<> x(stage.x[0] + row * row_bytes);
+      ptx::wgmma_fence();
+      if constexpr (P::feed == Feed::split) {
+        // The small terms go first, while the sum is too small to truncate them.
+        queue(Descriptor<>(stage.x[1] + row * row_bytes), y, false);
+        queue(x, Descriptor<>(stage.y[1]), true);
+      }
+      queue(x, y, P::feed == Feed::split);
+    }
+    ptx::wgmma_commit();
+  }
+
+  __device__ __forceinline__ void finish(Sums& sums, bool is_last_strip) {
+    ptx::wgmma_wait<0>();
+    ptx::pin(sums);
+    if (is_last_strip) release(cursor.stage);
+  }
+
+  // Undoes the scaling of support/split.cu. The scales are read while the instructions run.
+  __device__ __forceinline__ void add_scaled(Sums& sums, Sums& step_sums, int row, bool is_last) {
+    const auto& scales = shared.scales[cursor.stage];
+    const float x[] = {scales.x[row + P::row_of(thread, 0)], scales.x[row + P::row_of(thread, 1)]};
+    Vector<float, 2> y[P::tile_y / 8];
+#pragma unroll
+    for (int i = 0; i < P::tile_y / 8; ++i) {
+      y[i] = *reinterpret_cast<const Vector<float, 2>*>(scales.y + P::column_of(thread, 4 * i));
+    }
+    __syncwarp();  // one lane releases the stage for the whole warp
+    finish(step_sums, is_last);
+#pragma unroll
+    for (int i = 0; i < P::tile_y / 2; ++i) {
+      sums[i] = fmaf(step_sums[i], x[i / 2 % 2] * y[i / 4][i % 2], sums[i]);
+    }
+  }
+
+  __device__ __forceinline__ const typename P::Stage& wait_for_stage() {
+    ptx::wait(&shared.full[cursor.stage], cursor.parity);
+    return shared.stages[cursor.stage];
+  }
+
+  // Both producers of a pair write into this stage, so both must hear that it is free.
+  __device__ __forceinline__ void release(int stage) {
+    const int lane = thread % 32;
+    if (parameters.schedule.paired) {
+      if (lane < 2) ptx::arrive_in_block(&shared.empty[stage], lane);
+    } else if (lane == 0) {
+      ptx::arrive(&shared.empty[stage]);
+    }
+  }
+};
+
+}  // namespace gemm::wgmma

@@ -1,0 +1,61 @@
+// How the tensor cores are pointed at a stage. One step is four instructions of 32 bytes of k.
+#pragma once
+
+#include "ptx/matrix.cuh"
+#include "wgmma/policy.cuh"
+
+namespace gemm::wgmma {
+
+constexpr int instructions_per_step = 4;
+
+// A matrix descriptor counts 16-byte units. Groups of eight 128-byte rows are 1024 bytes apart;
+// where rows of the operand run along memory, its boxes of 64 are 8192 bytes apart.
+template <bool KMajor = true>
+struct Descriptor {
+  uint32 start;
+
+  __device__ __forceinline__ explicit Descriptor(const char* tile)
+      : start((ptx::shared_address(tile) & 0x3ffff) / 16 | (KMajor ? 1 : 8192 / 16) << 16) {}
+
+  __device__ __forceinline__ uint64 operator[](int instruction) const {
+    constexpr uint64 swizzle_128 = 1ull << 62, group_stride = 1024ull / 16 << 32;
+    return swizzle_128 | group_stride | (start + instruction * (KMajor ? 32 : 2048) / 16);
+  }
+};
+
+// A warp's 16 rows of X from `first_row`, out of boxes in which each 128-byte line is one k. Lane
+// (g, t) = (lane / 4, lane % 4) gets rows 2g and 2g + 1, at bytes 4t and 16 + 4t of k.
+template <class Input>
+__device__ __forceinline__ void load_transposed(uint32 (&fragment)[4], const char* tile,
+                                                int first_row, int instruction, int lane) {
+  constexpr int depth = row_bytes / sizeof(Input);
+  const char* box = tile + first_row / depth * depth * row_bytes + instruction * depth * 32;
+  const int byte = first_row % depth * sizeof(Input), g = lane / 4, t = lane % 4;
+  if constexpr (sizeof(Input) == 4) {
+    // Half of the lanes take k = t + 4 before k = t, or they would meet the others in a bank.
+    const int flip = g & 2 ? 4 : 0;
+    using Pair = Vector<uint32, 2>;
+    const Pair first = *reinterpret_cast<const Pair*>(box + swizzled(t + flip, byte + 8 * g));
+    const Pair second = *reinterpret_cast<const Pair*>(box + swizzled(t + 4 - flip, byte + 8 * g));
+#pragma unroll
+    for (int i = 0; i < 2; ++i) {
+      fragment[i] = flip ? second[i] : first[i];
+      fragment[2 + i] = flip ? first[i] : second[i];
+    }
+  } else {
+    // ldmatrix transposes pairs of bytes: from two matrices a lane gets two rows at four k, which
+    // byte permutations then sort. Lanes with t >= 2 get their k in the order 2, 3, 0, 1, which
+    // puts the eight lines of each matrix in different banks.
+    const int matrix = lane / 8, line = lane % 8;
+    const int k = matrix / 2 * 16 + line / 2 * 4 + (matrix % 2 ^ line / 4) * 2 + line % 2;
+    uint32 pairs[4];
+    ptx::load_matrices<true>(pairs, box + swizzled(k, byte));
+    const uint32 even_bytes = t < 2 ? 0x6420 : 0x2064;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      fragment[i] = __byte_perm(pairs[i & 2], pairs[i | 1], even_bytes + i % 2 * 0x1111);
+    }
+  }
+}
+
+}  // namespace gemm::wgmma

@@ -1,0 +1,93 @@
+// The shape of one Hopper kernel, and the shared memory that follows from it.
+// gemm_cli/kernels/wgmma.py works out the same sizes.
+#pragma once
+
+#include "common/patch.cuh"
+#include "ptx/tma.cuh"
+
+namespace gemm::wgmma {
+
+// Every row of a tile in shared memory is one span of the 128-byte swizzle.
+constexpr int row_bytes = 128;
+
+// Where byte `byte` of row `row` lies: 16-byte units are permuted by the row's low three bits.
+__device__ __forceinline__ int swizzled(int row, int byte) {
+  return row * row_bytes + (byte ^ row % 8 * 16);
+}
+
+// How X reaches the tensor cores.
+enum class Feed {
+  shared,     // by descriptor, like Y
+  registers,  // transposed on the way: wgmma itself transposes only 16-bit types
+  split,      // by descriptor, as the two halves and the scales of support/split.cu
+};
+
+// A block is `Consumers` warpgroups, each with `Strips` strips of 64 rows of X by `Width` rows
+// of Y. Each has `StagingKiB` of shared memory to pass its results through.
+template <class InputType, class OutputType, Feed FeedOfX, int Consumers, int Strips, int Width,
+          int Stages, int StagingKiB>
+struct Policy {
+  using Input = InputType;
+  using Out = OutputType;
+  using Scalar = Sum<Input>;
+  static constexpr Feed feed = FeedOfX;
+  static constexpr int consumers = Consumers, strips = Strips, stages = Stages;
+  static constexpr int tile_x = Consumers * Strips * 64, tile_y = Width;
+  static constexpr int depth = row_bytes / sizeof(Input);
+  static constexpr int planes = feed == Feed::split ? 2 : 1;
+
+  // Tensor cores truncate as they add, and keep only 13 bits for fp8. Where that would show, each
+  // step is summed from zero and then added to the total by ordinary arithmetic.
+  static constexpr bool promotes = feed == Feed::split || same<Input, e4m3>;
+
+  // Nine warps or more get 168 registers each. Consumers that need more take them from a whole
+  // producer warpgroup; otherwise the producer is a single warp.
+  static constexpr bool trades_registers = Consumers == 2 && (Strips + promotes) * Width > 128;
+  static constexpr int threads = Consumers * 128 + (trades_registers ? 128 : 32);
+
+  // An operand that is not k-major comes in square boxes, so its tile is at least `depth` wide.
+  static constexpr int x_bytes = tile_x * row_bytes;
+  static constexpr int y_bytes = larger(tile_y, sizeof(Input) == 2 ? depth : 0) * row_bytes;
+
+  static_assert(Width % 16 == 0 && Width <= 256, "no wgmma is this wide");
+  static_assert(feed != Feed::registers || tile_x % depth == 0, "X must be whole boxes");
+
+  struct Stage {
+    char x[planes][x_bytes];
+    char y[planes][y_bytes];
+  };
+  struct Scales {
+    float x[feed == Feed::split ? tile_x : 4];
+    float y[feed == Feed::split ? tile_y : 4];
+  };
+  static constexpr int staging_bytes = StagingKiB * 1024;
+
+  struct Shared {
+    Stage stages[Stages];
+    char staging[Consumers][staging_bytes];
+    Scales scales[Stages];
+    ptx::Barrier full[Stages];   // the stage's copies have landed
+    ptx::Barrier empty[Stages];  // every warp that reads the stage is done with it
+  };
+
+  // Which of its strip's 64 rows a thread's upper (0) or lower (1) sums belong to. Neighbouring
+  // rows come out of a transposing load together, so that feed gives a thread two neighbours.
+  __device__ static int row_of(int thread, int half) {
+    const int group = thread % 32 / 4;
+    return thread / 32 * 16 + (feed == Feed::registers ? 2 * group + half : group + 8 * half);
+  }
+  // Sum i of a thread is in row_of(thread, i / 2 % 2) and in this column.
+  __device__ static int column_of(int thread, int i) { return i / 4 * 8 + thread % 4 * 2 + i % 2; }
+};
+
+// A place in the ring of stages. Barriers tell laps apart by their parity.
+template <int Stages>
+struct Cursor {
+  int stage = 0, parity = 0;
+
+  __device__ __forceinline__ void advance() {
+    if (++stage == Stages) stage = 0, parity ^= 1;
+  }
+};
+
+}  // namespace gemm::wgmma
