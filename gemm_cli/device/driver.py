@@ -104,7 +104,7 @@ def find_gpu(index: int) -> Any:
 
 def describe_gpu(handle: Any) -> Target:
     def attribute(name: str) -> int:
-        key = cuda.CUdevice_attribute[f"CU_DEVICE_ATTRIBUTE_{name}"]
+        key = getattr(cuda.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
         return int(call(cuda.cuDeviceGetAttribute, key, handle))
 
     transfers = 2 * 1e3 * attribute("MEMORY_CLOCK_RATE")  # kilohertz, on both edges

@@ -188,7 +188,7 @@ class _BoundLaunch:
 
 def _launch_attribute(name: str) -> Any:
     attribute = cuda.CUlaunchAttribute()
-    attribute.id = cuda.CUlaunchAttributeID[f"CU_LAUNCH_ATTRIBUTE_{name}"]
+    attribute.id = getattr(cuda.CUlaunchAttributeID, f"CU_LAUNCH_ATTRIBUTE_{name}")
     return attribute
 
 

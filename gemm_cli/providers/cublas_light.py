@@ -66,7 +66,7 @@ class _Descriptors:
         self.c = self._matrix(kind.output, problem.c, "n", problem.batch)
 
     def _describe(self, name: str, value: Any) -> None:
-        attribute = cublasLt.MatmulDescAttribute[name]
+        attribute = getattr(cublasLt.MatmulDescAttribute, name)
         _set(cublasLt.matmul_desc_set_attribute, self.operation, attribute, value)
 
     def _matrix(self, element: Element, layout: Layout, letter: str, batch: int) -> int:

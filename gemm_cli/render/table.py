@@ -27,8 +27,8 @@ _COLUMNS: dict[str, Callable[[Record], str | Text]] = {
 
 
 def print_table(console: Console, records: list[Record], settings: Settings) -> None:
-    heading = Text.assemble((problem_name(records[0]), "bold"), " on ")
-    console.print(heading + notes.method(records[0].gpu, settings), soft_wrap=True)
+    console.print(problem_name(records[0]), style="bold", soft_wrap=True)
+    console.print(notes.method(records[0].gpu, settings), soft_wrap=True)
     console.print()
     titles = [title for title in _COLUMNS if settings.device != "cpu" or title not in _TIMED]
     for line in console.render_lines(_table(records, titles, console.width), pad=False):

@@ -92,8 +92,10 @@ _program = cache(Program)  # read once, so that a whole sweep sees one version o
 def load_source(file: KernelFile, kind: Kind, architecture: str) -> CudaKernel:
     """NVRTC compiles it for the emulator too: what passes there is then known to be CUDA."""
     program = _program(file)
-    name, entry, comments = selection.in_source(file, program, kind)
+    name, entry, comments, has_dynamic_shared = selection.in_source(file, program, kind)
     chosen = options.parse(comments).overridden_by(file)
+    if has_dynamic_shared and chosen.smem is None:
+        raise InputError(f"{name} in {file.path} has extern __shared__, so it needs --smem BYTES")
     folders = tuple(folder.absolute() for folder in (file.path.parent, *file.include_folders))
     kernel = Kernel(program.write(entry, signature.probe(entry)), entry, file.defines, folders)
     binary = compile_kernel(kernel, architecture)

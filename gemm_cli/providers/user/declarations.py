@@ -32,6 +32,7 @@ class Declaration:
     tokens: list[Token] = field(default_factory=list)
     outer: list[str] = field(default_factory=list)  # what no brackets enclose, and the brackets
     is_function: bool = False  # with a body
+    is_closed: bool = True
 
     @cached_property
     def words(self) -> set[str]:
@@ -105,11 +106,15 @@ def split(text: str) -> tuple[list[Declaration], list[Token]]:
     declarations: list[Declaration] = []
     directives: list[Token] = []
     scopes: list[tuple[str, ...]] = [()]
+    conditionals: list[int] = []
     current, depth = Declaration(()), 0
     for match in _TOKEN.finditer(text):
         token = Token(word := match[0], *match.span())
-        if match["comment"] or match["directive"]:
-            directives += [token] if match["directive"] else []
+        if match["comment"]:
+            continue
+        if match["directive"]:
+            directives.append(token)
+            depth = _depth_after(word, depth, conditionals)
             continue
         if not depth and word == "{" and current.opens_scope():
             names = set(current.outer) - {"inline", "namespace", "extern", '"C"', "::"}
@@ -128,4 +133,19 @@ def split(text: str) -> tuple[list[Declaration], list[Token]]:
                 continue
             declarations.append(current)
         current = Declaration(scopes[-1])
-    return declarations, directives  # an unfinished last one is left for the compiler to explain
+    if depth:
+        current.is_closed = False
+        declarations.append(current)
+    return declarations, directives
+
+
+def _depth_after(directive: str, depth: int, conditionals: list[int]) -> int:
+    """Each branch of an #if may open the same bracket, so each starts from the same depth."""
+    keyword = directive[1:].lstrip()
+    if keyword.startswith("if"):
+        conditionals.append(depth)
+    elif keyword.startswith("el") and conditionals:
+        return conditionals[-1]
+    elif keyword.startswith("endif"):
+        del conditionals[-1:]
+    return depth

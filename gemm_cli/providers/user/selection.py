@@ -16,6 +16,7 @@ class Selection(NamedTuple):
     name: str  # for the results
     entry: str  # for the compiler
     comments: list[Comment]
+    has_dynamic_shared: bool = False
 
 
 def in_source(file: KernelFile, program: Program, kind: Kind) -> Selection:
@@ -32,14 +33,17 @@ def in_source(file: KernelFile, program: Program, kind: Kind) -> Selection:
             for name, (_, kernel) in kernels.items()
             if kernel.parameter_count in signature.FORMS
         ]
+    if not matching or not all(kernel.is_closed for _, kernel in kernels.values()):
+        _check_brackets(program)
     name = choose(file, matching, list(kernels))
     source, kernel = kernels[name]
     comments = _comments(program, source, kernel)
     if source is not program.files[0]:
         comments += main_comments
-    if bracket or not kernel.template_parameters:
-        return Selection(entry := name + bracket + arguments, entry, comments)
-    return Selection(name, _instantiate(file, kernel, kind), comments)
+    entry = name = name + bracket + arguments
+    if kernel.template_parameters and not bracket:
+        entry = _instantiate(file, kernel, kind)
+    return Selection(name, entry, comments, {"extern", "__shared__"} <= kernel.words)
 
 
 def in_binary(file: KernelFile, kernels: dict[str, Signature]) -> str:
@@ -66,6 +70,14 @@ def choose(file: KernelFile, matching: list[str], every: list[str]) -> str:
             f"--kernel-file {file.path}:{first}"
         )
     return first
+
+
+def _check_brackets(program: Program) -> None:
+    """One that is left open hides the kernels after it."""
+    for source in program.files:
+        if source.declarations and not (last := source.declarations[-1]).is_closed:
+            line = source.text.count("\n", 0, last.tokens[0].start) + 1
+            raise InputError(f"{source.path}:{line}: this declaration never closes a bracket")
 
 
 def _comments(program: Program, source: SourceFile, kernel: Declaration) -> list[Comment]:

@@ -1,0 +1,1 @@
+"""The process that does all work on the device, since a fault poisons a CUDA context."""
