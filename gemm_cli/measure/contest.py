@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING
 
 from gemm_cli.device.interface import Device
@@ -57,7 +56,6 @@ class Contest:
         lost = [row.candidate for row in self._rows if not row.passed]
         if not self._enter(self._rows):
             return [], lost
-        self._trial.load_data()
         return self._fastest_first([row.candidate for row in self._entered]), lost
 
     def _enter(self, rows: list[Row]) -> bool:
@@ -81,7 +79,6 @@ class Contest:
         """cuBLASLt's row goes to the fastest of its algorithms, on the data that is timed."""
         for row in self._entered:
             if row.candidate.provider == "cublaslt" and len(row.alternatives) > 1:
-                self._trial.load_data()
                 row.alternatives = self._fastest_first(row.alternatives) or row.alternatives[:1]
                 self._enter(self._rows)
 
@@ -153,7 +150,7 @@ class Contest:
 
     def _launch_last(self) -> None:
         """On changed operands, each must be right as soon as it stops, and about as fast."""
-        slow = {row: "" for row in survivors(self._rows)}
+        slow = dict.fromkeys(survivors(self._rows), "")
         for _ in range(_LAST_LAUNCH_ATTEMPTS):
             if not slow:
                 return

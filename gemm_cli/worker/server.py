@@ -29,14 +29,13 @@ def serve(descriptor: int) -> NoReturn:
 
 def _answer(parent: "Connection") -> None:
     from gemm_cli.measure.bench import Bench, open_device
-    from gemm_cli.measure.search import search
 
     settings = parent.recv()
     bench = Bench(open_device(settings.device), settings, parent.send)
     parent.send(bench.machine)
     while request := parent.recv():
         if request.searches:
-            parent.send(search(bench, request.problem, request.history))
+            parent.send(bench.search(request.problem, request.history))
         else:
             candidates = bench.candidates(request.problem, request.tuned)
             parent.send(bench.measure(request.problem, candidates, request.history))

@@ -19,7 +19,7 @@ static int alive_in_cluster;
 static long idle_polls;
 
 // The threads that can run.
-static struct {
+static struct Queue {
   static constexpr unsigned capacity = 2 * largest_cluster * largest_block;
   Thread* ring[capacity];
   unsigned head, tail;
