@@ -58,7 +58,9 @@ def _listed(name: str, metavar: str, text: str) -> Decorator:
     )
 
 
-def _choice(section: Callable[..., Decorator], name: str, words: tuple[str, ...], text: str) -> Any:
+def _choice(
+    section: Callable[..., Decorator], name: str, words: tuple[str, ...], text: str
+) -> Decorator:
     default = getattr(_DEFAULTS, name)
     return section(
         f"--{name}",
@@ -249,7 +251,8 @@ def settings_from(options: Mapping[str, Any], every_kernel: bool = False) -> Set
     files = _kernel_files(options)
     given = {name: options[name] for name in vars(_DEFAULTS) if options.get(name) is not None}
     kernels = options.get("kernels") or ("all" if every_kernel and not files else "auto",)
-    return Settings(**given | {"kernels": kernels, "kernel_files": files})
+    given.update(kernels=kernels, kernel_files=files)
+    return Settings(**given)
 
 
 def _kernel_files(options: Mapping[str, Any]) -> tuple[KernelFile, ...]:

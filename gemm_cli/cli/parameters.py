@@ -14,7 +14,7 @@ MOST_ITERATIONS = 1_000_000
 LONGEST_TIMEOUT = 86_400
 
 
-class Parsed(click.ParamType):
+class Parsed(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # generic in later clicks
     """Whatever `parse` makes of the text. Its ValueError becomes a message naming the option."""
 
     name = "text"

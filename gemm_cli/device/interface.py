@@ -72,6 +72,8 @@ class Device(Protocol):
 
     target: Target
 
+    def __hash__(self) -> int: ...
+
     def free_bytes(self) -> int: ...
 
     def allocate(self, size: int) -> int:

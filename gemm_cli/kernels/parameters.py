@@ -1,9 +1,11 @@
-"""The structures that built-in kernels take, as kernels_cu/common and support/preparation.cuh have them."""
+"""The structures that built-in kernels take: see kernels_cu/common and support/preparation.cuh."""
 
+from collections.abc import Callable
 from ctypes import Structure, c_double, c_float, c_int, c_int64, c_uint32, c_void_p
 from enum import IntEnum
 from typing import Any
 
+from gemm_cli.device.interface import Argument
 from gemm_cli.problem import FP32, FP64, INT32, Element
 
 
@@ -60,9 +62,14 @@ class Condition(IntEnum):
     IF_FALLEN_BACK = 2
 
 
+SCALAR_TYPES: dict[Element, Callable[[Any], Argument]] = {
+    FP32: c_float,
+    FP64: c_double,
+    INT32: c_int,
+}
 EPILOGUE: dict[Element, type[Structure]] = {
     element: _structure("Epilogue", bias=c_void_p, alpha=scalar, beta=scalar, activation=c_int)
-    for element, scalar in ((FP32, c_float), (FP64, c_double), (INT32, c_int))
+    for element, scalar in SCALAR_TYPES.items()
 }
 PARAMETERS = {
     element: _structure(

@@ -1,6 +1,6 @@
 """The baseline: cuBLAS as users call it, and cuBLASLt at its best. Also the FP64 reference."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import ClassVar
@@ -36,14 +36,16 @@ class Cublas:
     def candidates(self, problem: Problem) -> list[Candidate]:
         """The alternatives for two rows, `cublas` and `cublaslt`: at least one for each.
 
-        A row goes to the first of its alternatives, in `order_to_try`, that passes verification.
+        A row goes to the first of its alternatives that passes verification: for cuBLASLt, the
+        fastest first.
         """
         library, problem = self._library, problem.column_major()
         plain: list[Candidate] = [_GemmEx(library, wide_reduction=False)]
         if problem.kind.output == BF16:  # the one output type that is narrower than its sums
             plain.append(_GemmEx(library, wide_reduction=True))
         algorithms = cublas_light.algorithms(library, problem)
-        return plain + [_Matmul(library, algorithm) for algorithm in algorithms or [None]]
+        light: list[Candidate] = [_Matmul(library, algorithm) for algorithm in algorithms]
+        return plain + (light or [_Matmul(library, None)])
 
     def dgemm(
         self,
@@ -70,16 +72,6 @@ class Cublas:
             *(scalars.alpha, a, lda, strides[0], b, ldb, strides[1]),
             *(scalars.beta, c, ldc, strides[2], batch),
         )
-
-
-def order_to_try(
-    alternatives: Sequence[Candidate], operands: Operands, rank: Callable[[list[Action]], list[int]]
-) -> list[Candidate]:
-    """One row's alternatives, never none: cuBLASLt's by `rank` (Timer.rank), which changes C."""
-    if len(alternatives) == 1 or alternatives[0].provider == _GemmEx.provider:
-        return list(alternatives)
-    launches = [candidate.bind(operands).launch for candidate in alternatives]
-    return [alternatives[index] for index in rank(launches) or [0]]
 
 
 class _Baseline:

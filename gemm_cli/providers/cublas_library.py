@@ -25,7 +25,7 @@ _COMPUTE_TYPES = {
     "igemm": cublas.ComputeType.COMPUTE_32I,
     "tf32gemm": cublas.ComputeType.COMPUTE_32F_FAST_TF32,
 }
-_NUMPY_TYPES = {FP16: np.float16, FP32: np.float32, FP64: np.float64, INT32: np.int32}
+_NUMPY_TYPES = {FP16: "float16", FP32: "float32", FP64: "float64", INT32: "int32"}
 
 # Each of these makes cuBLAS use other arithmetic than it is asked for.
 _OVERRIDES = (
@@ -50,7 +50,7 @@ class Scalars:
 
     def __init__(self, element: Element, alpha: float, beta: float) -> None:
         self._buffers = [
-            ctypes.create_string_buffer(_NUMPY_TYPES[element](value).tobytes(), 32)
+            ctypes.create_string_buffer(np.array(value, _NUMPY_TYPES[element]).tobytes(), 32)
             for value in (alpha, beta)
         ]
         self.alpha, self.beta = map(ctypes.addressof, self._buffers)

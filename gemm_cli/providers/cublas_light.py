@@ -54,7 +54,7 @@ class _Descriptors:
             compute_type(kind), DATA_TYPES[scale_element(kind)]
         )
         weakref.finalize(self, cublasLt.matmul_desc_destroy, self.operation)
-        first, second = problem.transpose
+        first, second = problem.transpose[0], problem.transpose[1]
         self._describe("TRANSA", ctypes.c_int32(OPERATIONS[first]))
         self._describe("TRANSB", ctypes.c_int32(OPERATIONS[second]))
         if fused:

@@ -61,7 +61,7 @@ def speedup_by_kind(summary: Summary) -> Figure | None:
         found = [standing.by_kind.get(kind, Speedups()) for kind in kinds]
         places = [row - 0.35 + height * (index + 0.5) for row in range(len(kinds))]
         bars = axes.barh(places, [one.mean or 0 for one in found], height, color=COLOURS[index])
-        handles.append(bars)
+        handles.append(bars.patches[0])
         means = [ratio(one.mean) if one.count else "" for one in found]
         box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
         axes.bar_label(bars, means, padding=4, fontweight="bold", fontsize=10, bbox=box)

@@ -1,6 +1,6 @@
 """What `gemm compare` says: the verdict first, then the rows behind it, worst first."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,7 +53,7 @@ def comparison_document(comparison: Comparison, most_rows: int | None) -> Docume
     return document
 
 
-def _counts(comparison: Comparison, verdicts: list[Verdict]) -> str:
+def _counts(comparison: Comparison, verdicts: Iterable[Verdict]) -> str:
     counts = comparison.pairs["verdict"].value_counts()
     return ", ".join(
         plural(counts[name], name) if name.startswith("missing") else f"{counts[name]:,} {name}"
@@ -64,7 +64,7 @@ def _counts(comparison: Comparison, verdicts: list[Verdict]) -> str:
 
 def _headline(comparison: Comparison) -> Paragraph:
     if comparison.exit_status:
-        return Paragraph(f"Regression: {_counts(comparison, list(REGRESSIONS))}.", "bad")
+        return Paragraph(f"Regression: {_counts(comparison, REGRESSIONS)}.", "bad")
     return Paragraph("No regression.", "good")
 
 

@@ -24,7 +24,8 @@ def publish(
     others: Iterable[tuple[Path | None, Callable[[], bytes]]] = (),
 ) -> None:
     """Writes each file that has a path. The terminal gets the document unless a file goes there."""
-    asked = [(markdown_path, lambda: markdown(document).encode()), *others]
+    asked = list(others)
+    asked.insert(0, (markdown_path, lambda: markdown(document).encode()))
     for path, make in asked:
         if path:
             write_whole(path, make())

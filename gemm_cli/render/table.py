@@ -36,8 +36,8 @@ def print_table(console: Console, records: list[Record], settings: Settings) -> 
         text.rstrip()
         console.print(text)
     console.print()
-    for line in _legend(records):
-        console.print(line, style="dim", soft_wrap=True)
+    for sentence in _legend(records):
+        console.print(sentence, style="dim", soft_wrap=True)
     if any(record.throttled for record in records):
         console.print(notes.DISTURBED, style="yellow", soft_wrap=True)
     notes.explain(console, records, settings)

@@ -93,7 +93,7 @@ def _change(pairs: pd.DataFrame, criteria: Criteria) -> tuple[pd.Series, pd.Seri
     return ratio, (pd.concat(shares, axis=1) ** 2).sum(axis=1) ** 0.5
 
 
-def _verdicts(pairs: pd.DataFrame, shared: pd.Series, criteria: Criteria) -> pd.Categorical:
+def _verdicts(pairs: pd.DataFrame, shared: pd.Series, criteria: Criteria) -> pd.Series:
     has_old, has_new = pairs["row_old"].notna(), pairs["row_new"].notna()
     passed_old, passed_new = pairs["passed_old"], pairs["passed_new"]
     limit = 1 + criteria.threshold + pairs["noise"]
@@ -121,7 +121,7 @@ def _verdicts(pairs: pd.DataFrame, shared: pd.Series, criteria: Criteria) -> pd.
         [names.index(verdict) for _, verdict in rules],
         names.index(Verdict.UNCHANGED),
     )
-    return pd.Categorical.from_codes(codes, pd.Index(names))
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(names)), pairs.index)
 
 
 def _check_something_was_compared(pairs: pd.DataFrame, criteria: Criteria) -> None:

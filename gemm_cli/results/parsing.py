@@ -138,6 +138,7 @@ def _read_cells(
     """Measurements, nearly all distinct, are fastest as floats. None if pandas cannot read them."""
     places = {index: name for index, name in enumerate(header.names) if name in wanted}
     reals = [i for i, name in places.items() if parse_reals and COLUMN_TYPES[name] is float]
+    blanks: dict[Any, list[str]] = {index: ["", "nan"] for index in reals}
     blank_row = header.delimiter.encode() * (len(header.names) - 1) + b"\n"  # sets the width
     try:
         table = pd.read_csv(
@@ -147,7 +148,7 @@ def _read_cells(
             usecols=list(places),
             dtype={index: float if index in reals else "category" for index in places},
             keep_default_na=False,
-            na_values={index: ["", "nan"] for index in reals},
+            na_values=blanks,
             skipinitialspace=True,
             float_precision="round_trip",
         )

@@ -88,7 +88,8 @@ class Record:
     @property
     def problem(self) -> Problem:
         values = {name: getattr(self, name) for name in PROBLEM_COLUMNS}
-        return Problem(**(values | {"kind": KINDS[self.kind]}))
+        values["kind"] = KINDS[self.kind]
+        return Problem(**values)
 
     def row(self) -> dict[str, Any]:
         """The values by column name."""

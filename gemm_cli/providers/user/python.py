@@ -56,11 +56,14 @@ class PythonKernel:
 
     def _views(self, operands: Operands) -> list[View]:
         def view(address: int, element: Element, layout: Layout) -> View:
-            axes = slice(0 if self.options.batched else 1, None)
+            first = 0 if self.options.batched else 1
             shape = problem.batch, layout.rows, layout.columns
             strides = layout.batch_stride, layout.row_stride, layout.column_stride
             return View(
-                address, element, shape[axes], tuple(s * element.size for s in strides[axes])
+                address,
+                element,
+                shape[first:],
+                tuple(step * element.size for step in strides[first:]),
             )
 
         problem = operands.problem

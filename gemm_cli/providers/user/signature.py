@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from gemm_cli.device.interface import Argument
+from gemm_cli.kernels.parameters import SCALAR_TYPES
 from gemm_cli.problem import BF16, E4M3, FP16, FP32, FP64, INT8, INT32, Element, Kind
 from gemm_cli.providers.interface import Operands
 
@@ -24,7 +25,6 @@ TYPE_NAMES = {
 }
 _SIZE_TYPES = {"int": 4, "unsigned": 4, "int64_t": 8, "size_t": 8}
 _OPAQUE = ("void", "struct")  # pointers to these may point to anything
-_SCALARS = {FP64: ctypes.c_double, FP32: ctypes.c_float, INT32: ctypes.c_int32}
 
 
 class Parameter(NamedTuple):
@@ -75,7 +75,7 @@ def arguments(signature: Signature, operands: Operands) -> tuple[Argument, ...]:
         value = getattr(problem, name)
         if name in ("alpha", "beta"):
             scalar = problem.kind.scalar
-            return _SCALARS[scalar](int(value) if scalar.is_integer else value)
+            return SCALAR_TYPES[scalar](int(value) if scalar.is_integer else value)
         return ctypes.c_int32(value) if parameter.size == 4 else ctypes.c_int64(value)
 
     return tuple(map(argument, FORMS[len(signature)], signature))
