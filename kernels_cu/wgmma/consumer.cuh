@@ -35,9 +35,9 @@ struct Consumer {
   // One step is always queued behind the one that runs, so the tensor cores never wait.
   template <bool XKMajor, bool YKMajor>
   __device__ __forceinline__ void multiply_back_to_back(Sums (&sums)[P::strips], int steps) {
-    int previous = 0;
+    int previous = 0, step = 0;
 #pragma unroll 1
-    for (int step = 0; step < steps; ++step, previous = cursor.stage, cursor.advance()) {
+    do {
       const auto& stage = wait_for_stage();
       const Descriptor<YKMajor> y(stage.y[0]);
       ptx::wgmma_fence();
@@ -52,7 +52,9 @@ struct Consumer {
       ptx::wgmma_commit();
       ptx::wgmma_wait<1>();
       if (step > 0) release(previous);
-    }
+      previous = cursor.stage;
+      cursor.advance();
+    } while (++step < steps);
     ptx::wgmma_wait<0>();
     release(previous);
 #pragma unroll

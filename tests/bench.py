@@ -1,0 +1,43 @@
+"""Running candidates in this process, which is faster than through the command."""
+
+from contextlib import closing
+
+from gemm_cli.measure.bench import Bench
+from gemm_cli.measure.verification import Verifier
+from gemm_cli.problem import KINDS, Problem
+from gemm_cli.settings import Settings
+
+_REFUSALS = {("cublas", "unsupported"), ("cublaslt", "unsupported")}
+
+
+def problem_of(kind, transpose, m, n, k, **options):
+    return Problem(KINDS[kind], transpose, m, n, k, **options)
+
+
+def measure(device, problem, **options):
+    """The records of the candidates that the options ask for."""
+    with closing(Bench(device, Settings(**{"iterations": 1, **options}))) as bench:
+        return bench.measure(problem, bench.candidates(problem))
+
+
+def faults(records):
+    """What did not pass, but for the problems that cuBLAS refuses."""
+    return [
+        f"{record.problem}, {record.kernel}: {record.status}, {record.detail}"
+        for record in records
+        if record.status != "passed" and (record.provider, record.status) not in _REFUSALS
+    ]
+
+
+def verifier_on(device, **options):
+    if not hasattr(device, "stream"):
+        return Verifier(device, Settings(**options))
+    from gemm_cli.providers.cublas import Cublas
+
+    return Verifier(device, Settings(**options), Cublas(device))
+
+
+def verify(device, problem, candidates, **options):
+    """A verdict for each candidate, with no timing."""
+    with closing(verifier_on(device, **options)) as verifier:
+        return verifier.prepare(problem, candidates).verify()

@@ -1,0 +1,85 @@
+"""Every built-in kernel, on drawn problems, by every plan that the planner considers."""
+
+from dataclasses import replace
+from unittest import mock
+
+import pytest
+from hypothesis import HealthCheck, Phase, given, note, settings
+from hypothesis import strategies as st
+
+from gemm_cli.kernels import catalogue, planner
+from gemm_cli.problem import EPILOGUES, ORDERS, TRANSPOSES, Problem
+from gemm_cli.providers.builtin import Planned
+from gemm_cli.settings import DATA
+from tests.bench import verify
+
+EXAMPLES = {"cpu": 5, "0": 30}
+
+
+def around(tile, most_tiles, aligned):
+    """Sizes at and beside a tile's edges."""
+    offsets = (0, 16, -16) if aligned else (1, -1, 0, 2, 4, -8, 7 - tile // 2)
+    edges = st.builds(
+        lambda count, offset: count * tile + offset,
+        st.integers(0, most_tiles),
+        st.sampled_from(offsets),
+    )
+    return edges.map(lambda size: max(size, 16 if aligned else 1))
+
+
+@st.composite
+def problems(draw, entry, most_tiles):
+    kind, tile = entry.kind, entry.tile
+    aligned = draw(st.booleans())
+    sizes = [draw(around(side, most_tiles, aligned)) for side in (tile.x, tile.y)]
+    m, n = draw(st.permutations(sizes))
+    k = draw(around(tile.depth, 3 * most_tiles, aligned))
+    if entry.math != kind.math:
+        k += planner.SHALLOWEST_EMULATION
+    scalars = (2, -3) if kind.scalar.is_integer else (0.3, -1.5)
+    problem = Problem(
+        kind,
+        draw(st.sampled_from(TRANSPOSES)),
+        m,
+        n,
+        k,
+        batch=draw(st.sampled_from((1, 1, 2))),
+        alpha=draw(st.sampled_from((1, 1, 0, *scalars))),
+        beta=draw(st.sampled_from((0, 0, 0, 1, scalars[1]))),
+        order=draw(st.sampled_from(ORDERS)),
+        epilogue=draw(st.sampled_from(EPILOGUES[:2] if kind.output.is_integer else EPILOGUES)),
+        bias=draw(st.booleans()),
+    )
+    paddings = st.sampled_from((0, 16) if aligned else (0, 1, 6))
+    names = ("lda", "ldb", "ldc")
+    return replace(problem, **{name: getattr(problem, name) + draw(paddings) for name in names})
+
+
+@pytest.mark.parametrize("entry", catalogue.ENTRIES, ids=lambda entry: f"{entry.kind}-{entry.name}")
+def test_a_kernel_is_right_by_any_plan(device, device_name, entry):
+    if reason := catalogue.obstacle(entry, device.target):
+        pytest.skip(reason)
+
+    @settings(
+        max_examples=EXAMPLES[device_name],
+        derandomize=True,
+        database=None,
+        deadline=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(problems(entry, most_tiles=2 if device_name == "cpu" else 4), st.data())
+    def check(problem, choices):
+        # With few multiprocessors, small problems have several waves and a partly filled last one.
+        multiprocessors = choices.draw(st.sampled_from((2, 4, 132)))
+        target = replace(device.target, multiprocessors=multiprocessors)
+        split_k = choices.draw(st.sampled_from((None, None, 3, 11)))
+        plans = planner.plans(problem.column_major(), entry, target, split_k)
+        plan = plans[choices.draw(st.integers(0, len(plans) - 1))]
+        note(repr(plan))
+        data = choices.draw(st.sampled_from(DATA))
+        with mock.patch.object(device, "target", target):
+            [verdict] = verify(device, problem, [Planned(device, plan)], data=data)
+        assert verdict.status == "passed", verdict.detail
+
+    check()
