@@ -78,9 +78,9 @@ def entry(
     kind: Kind, x: int, y: int, stages: int, staging_kib: int, suffix: str = ""
 ) -> WgmmaEntry:
     math = "fp16x3" if kind.name == "sgemm" else kind.math
-    consumers = min(x // STRIP_ROWS, 2)
+    consumers = 2 if x == 256 else x // STRIP_ROWS
     sums_per_row = (x // STRIP_ROWS // consumers + (math in ("fp16x3", "fp8"))) * y
-    trades_registers = consumers == 2 and sums_per_row > 128
+    trades_registers = consumers > 1 and sums_per_row > 128
     return WgmmaEntry(
         kind=kind,
         name=f"wgmma_{'fp16x3_' if math == 'fp16x3' else ''}{x}x{y}{suffix}",

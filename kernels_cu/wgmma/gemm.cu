@@ -1,5 +1,5 @@
 // The Hopper GEMM: persistent blocks in which one thread feeds a ring of shared-memory stages by
-// TMA, and one or two warpgroups multiply them with wgmma. The producer runs ahead into the next
+// TMA, and up to three warpgroups multiply them with wgmma. The producer runs ahead into the next
 // tile while the consumers write out the last.
 #include "wgmma/consumer.cuh"
 #include "wgmma/producer.cuh"
@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(P::threads, 1)
   }
 
   if (warpgroup == P::consumers) {
-    if constexpr (P::trades_registers) ptx::release_registers<40>();
+    if constexpr (P::trades_registers) ptx::release_registers<P::producer_registers>();
     if (is_producer) {
       Producer<P> producer{shared, parameters, x_map, y_map, split};
       for (int item = blockIdx.x; item < schedule.items; item += gridDim.x) {
@@ -48,7 +48,7 @@ __global__ void __launch_bounds__(P::threads, 1)
       if (schedule.paired) producer.outlast_partner();
     }
   } else {
-    if constexpr (P::trades_registers) ptx::claim_registers<232>();
+    if constexpr (P::trades_registers) ptx::claim_registers<P::consumer_registers>();
     Consumer<P> consumer{shared, parameters, warpgroup * P::strips * 64, thread};
     Writer<P> writer{shared.staging[warpgroup], parameters, stores_boxes ? &c_map : nullptr,
                      warpgroup, thread};

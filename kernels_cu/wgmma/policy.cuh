@@ -40,9 +40,11 @@ struct Policy {
   // step is summed from zero and then added to the total by ordinary arithmetic.
   static constexpr bool promotes = feed == Feed::split || same<Input, e4m3>;
 
-  // Nine warps or more get 168 registers each. Consumers that need more take them from a whole
-  // producer warpgroup; otherwise the producer is a single warp.
-  static constexpr bool trades_registers = Consumers == 2 && (Strips + promotes) * Width > 128;
+  // Two consumers and a producer get 168 registers each, and three get 128. Consumers that need
+  // more take them from a whole producer warpgroup; otherwise the producer is a single warp.
+  static constexpr bool trades_registers = Consumers > 1 && (Strips + promotes) * Width > 128;
+  static constexpr int consumer_registers = Consumers == 2 ? 232 : 160;
+  static constexpr int producer_registers = Consumers == 2 ? 40 : 32;
   static constexpr int threads = Consumers * 128 + (trades_registers ? 128 : 32);
 
   // An operand that is not k-major comes in square boxes, so its tile is at least `depth` wide.
