@@ -23,7 +23,7 @@ def run(tasks: Sequence[Task], settings: Settings, exports: Exports, wide: bool 
         try:
             for task in remaining:
                 with display.working_on(task):
-                    records = _labelled(runner.measure(task.problem), task)
+                    records = labelled(runner.measure(task.problem), task)
                 exports.write(records)
                 finished.append(records)
                 display.add(records)
@@ -49,5 +49,5 @@ def _remaining(tasks: Sequence[Task], exports: Exports) -> list[Task]:
     return remaining[::-1]
 
 
-def _labelled(records: list[Record], task: Task) -> list[Record]:
+def labelled(records: list[Record], task: Task) -> list[Record]:
     return [replace(record, problem_class=task.label) for record in records]

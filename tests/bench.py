@@ -29,12 +29,13 @@ def faults(records):
     ]
 
 
-def verifier_on(device, **options):
-    if not hasattr(device, "stream"):
-        return Verifier(device, Settings(**options))
-    from gemm_cli.providers.cublas import Cublas
+def verifier_on(device, *capacity, **options):
+    cublas = None
+    if hasattr(device, "stream"):
+        from gemm_cli.providers.cublas import Cublas
 
-    return Verifier(device, Settings(**options), Cublas(device))
+        cublas = Cublas(device)
+    return Verifier(device, Settings(**options), cublas, *capacity)
 
 
 def verify(device, problem, candidates, **options):

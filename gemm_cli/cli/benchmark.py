@@ -8,6 +8,7 @@ import click
 from gemm_cli.cli import options
 from gemm_cli.cli.sections import SectionedCommand
 from gemm_cli.problem import KINDS
+from gemm_cli.settings import Settings
 from gemm_cli.workloads import schmoo, shards, tasks
 from gemm_cli.workloads.tasks import Task
 
@@ -21,8 +22,7 @@ or FIRST:LAST:xFACTOR, as in 1:256:x2,4096. Every combination is run."""
 
 def kind_command(name: str) -> click.Command:
     """`name` is a kind, or a classic spelling, which gives the transpose too."""
-    kind_name, _, transpose = name.partition("_")
-    kind = KINDS[kind_name]
+    kind = KINDS[name.partition("_")[0]]
 
     @click.command(name, cls=SectionedCommand, help=_HELP.format(name=name, kind=kind))
     @options.size_options
@@ -40,22 +40,32 @@ def kind_command(name: str) -> click.Command:
     @options.run_options
     @options.output_options
     @click.help_option("-h", "--help")
-    def command(length: int | None, **given: Any) -> None:
-        choices = {"kind": [kind], **options.choices_from(given)}
-        if transpose and choices.setdefault("transpose", [transpose]) != [transpose]:
-            raise click.UsageError(f"{name} fixes --transpose: for another, use `gemm {kind}`")
-        if length:
-            run_tasks(tasks.from_schmoo(length, given["seed"], choices), given)
-        else:
-            run_tasks(tasks.from_options(choices, given["device"]), given)
+    def command(**given: Any) -> None:
+        run_tasks(tasks_from(name, given), given)
 
     return command
 
 
-def run_tasks(whole: Sequence[Task], given: Mapping[str, Any]) -> None:
+def tasks_from(name: str, given: Mapping[str, Any]) -> list[Task]:
+    kind, _, transpose = name.partition("_")
+    choices = {"kind": [KINDS[kind]], **options.choices_from(given)}
+    if transpose and choices.setdefault("transpose", [transpose]) != [transpose]:
+        raise click.UsageError(f"{name} fixes --transpose: for another, use `gemm {kind}`")
+    if given["length"]:
+        return tasks.from_schmoo(given["length"], given["seed"], choices)
+    return tasks.from_options(choices, given["device"])
+
+
+def share_and_settings(
+    whole: Sequence[Task], given: Mapping[str, Any]
+) -> tuple[Sequence[Task], Settings]:
     # Decided before sharding, so that a shard of one problem has the rows of its siblings.
     settings = options.settings_from(given, every_kernel=len(whole) == 1 or given["wide"])
-    chosen = shards.share(whole, *given["shard"]) if given["shard"] else whole
+    return shards.share(whole, *given["shard"]) if given["shard"] else whole, settings
+
+
+def run_tasks(whole: Sequence[Task], given: Mapping[str, Any]) -> None:
+    chosen, settings = share_and_settings(whole, given)
     if given["dry_run"]:
         from gemm_cli.render.profile import profile_text
 

@@ -18,6 +18,7 @@ import click
 from gemm_cli import settings
 from gemm_cli.cli import parameters
 from gemm_cli.cli.sections import SectionedOption
+from gemm_cli.errors import InputError
 from gemm_cli.problem import EPILOGUES, ORDERS
 from gemm_cli.settings import KernelFile, Settings
 from gemm_cli.workloads import values
@@ -259,7 +260,7 @@ def _kernel_files(options: Mapping[str, Any]) -> tuple[KernelFile, ...]:
     files = options.get("kernel_files", ())
     defines, folders = options.get("defines", ()), options.get("include_folders", ())
     if (defines or folders) and not files:
-        raise click.UsageError(f"{'-D' if defines else '-I'} needs --kernel-file")
+        raise InputError(f"{'-D' if defines else '-I'} needs --kernel-file")
     launches = [
         _for_each_file(name, options.get(name, ()), len(files))
         for name in ("block", "tile", "smem")
@@ -272,7 +273,7 @@ def _kernel_files(options: Mapping[str, Any]) -> tuple[KernelFile, ...]:
 
 def _for_each_file(name: str, given: tuple[Any, ...], files: int) -> tuple[Any, ...]:
     if given and not files:
-        raise click.UsageError(f"--{name} needs --kernel-file")
+        raise InputError(f"--{name} needs --kernel-file")
     if len(given) not in (0, 1, files):
-        raise click.UsageError(f"give --{name} once, or once for each --kernel-file")
+        raise InputError(f"give --{name} once, or once for each --kernel-file")
     return given if len(given) == files else (given or (None,)) * files

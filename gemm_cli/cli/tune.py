@@ -7,8 +7,7 @@ import click
 
 from gemm_cli.cli import options
 from gemm_cli.cli.sections import SectionedCommand
-from gemm_cli.render.text import printable
-from gemm_cli.workloads import profiles
+from gemm_cli.cli.sweep import tasks_from
 
 
 @click.command("tune", cls=SectionedCommand)
@@ -23,14 +22,12 @@ from gemm_cli.workloads import profiles
     help="The tuning file to write; - is standard output.",
 )
 @options.option("Output", "--overwrite", is_flag=True, help="Replace the file if it exists.")
-def command(profile: str, out: Path, overwrite: bool, **given: Any) -> None:
+def command(out: Path, overwrite: bool, **given: Any) -> None:
     """Find the fastest kernel and split of k for each problem of PROFILE, on this GPU.
 
     PROFILE is as for `gemm sweep`. A later run uses the winners when it is given --tuning FILE.
     """
     from gemm_cli.tune import tune
 
-    choices = options.choices_from(given)
-    tasks = profiles.load(profile, choices, lambda note: click.echo(printable(note), err=True))
-    problems = [task.problem for task in tasks]
+    problems = [task.problem for task in tasks_from(given)]
     click.get_current_context().exit(tune(problems, options.settings_from(given), out, overwrite))

@@ -120,6 +120,10 @@ def describe_gpu(handle: Any) -> Target:
     )
 
 
+def memory_bytes(handle: Any) -> int:
+    return int(call(cuda.cuDeviceTotalMem, handle))
+
+
 def gpu_uuid(handle: Any) -> str:
     """NVML's name for it. NVML's numbers differ from CUDA's."""
     return f"GPU-{UUID(bytes=call(cuda.cuDeviceGetUuid, handle).bytes)}"

@@ -55,6 +55,7 @@ class HostCompiler:
             raise MachineError("--device cpu needs Linux on x86-64 or AArch64")
         self._command = _find_compiler()
         version = self._run(["--version"], failure=_broken_compiler)
+        self.version = version.partition("\n")[0]
         self._flags = (*_COMMON_FLAGS, *_processor_flags())
         self._kernel_flags = _KERNEL_FLAGS + (_CLANG_FLAGS if "clang" in version else _GCC_FLAGS)
         sources = sorted([SOURCES / "runtime.h", *(SOURCES / "runtime").iterdir()])
