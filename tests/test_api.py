@@ -37,7 +37,8 @@ def test_a_sweep_takes_rows_and_earlier_results():
 
 def test_check_names_the_faulty_row():
     files = [KERNEL_SOURCES / "examples" / "naive.cu", f"{SOURCE}:faulty<float, skips_last_row>"]
-    frame = api.run("sgemm", m=20, n=20, k=20, kernel_file=files, block=(16, 16), **SMALL)
+    blocks = [(32, 8), (16, 16)]
+    frame = api.run("sgemm", m=20, n=20, k=20, kernel_file=files, block=blocks, **SMALL)
     assert list(frame["status"]) == ["passed", "passed", "failed"]
     with pytest.raises(AssertionError, match="row 19 was never written"):
         api.check(frame)

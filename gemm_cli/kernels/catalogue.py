@@ -4,7 +4,7 @@ from itertools import product
 
 from gemm_cli.device.interface import Kernel, Target
 from gemm_cli.kernels import mma, simt, support, wgmma
-from gemm_cli.kernels.entry import Entry, Form
+from gemm_cli.kernels.entry import SPLIT, Entry, Form
 from gemm_cli.problem import KINDS, Kind
 
 ENTRIES: tuple[Entry, ...] = tuple(
@@ -32,10 +32,10 @@ def obstacle(entry: Entry, target: Target) -> str | None:
 
 
 def instances(entry: Entry) -> list[Kernel]:
-    """Its compiled forms, the one for two packed operands first."""
+    """Its compiled forms."""
     alignments = [size for size in (16, 8, 4, 2, 1) if size >= entry.kind.input.size]
     forms = [Form(k_major, size) for size in alignments for k_major in (True, False)]
-    kernels = (entry.kernel(x, y) for x, y in product(forms, repeat=2))
+    kernels = (entry.kernel(x, y) for x, y in product([*forms, SPLIT], repeat=2))
     return [kernel for kernel in dict.fromkeys(kernels) if kernel]
 
 

@@ -21,9 +21,11 @@ class Form(NamedTuple):
 
     k_major: bool
     alignment: int  # bytes, at most 16, that divide its address and its strides
+    is_split: bool = False  # into fp16x3's halves
 
 
 PACKED = Form(k_major=True, alignment=16)  # what the pack kernel makes of any operand
+SPLIT = PACKED._replace(is_split=True)  # and what the split pass makes
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """From a plan and addresses to the short list of launches that carries it out."""
 
 import math
-from ctypes import Structure, c_int
+from ctypes import Structure, c_int, c_void_p
 
 from gemm_cli.device.interface import Argument, Launch, Target, TensorMap
 from gemm_cli.kernels import parameters, support
@@ -53,7 +53,8 @@ class _Builder:
     def split(self) -> Launch:
         sources, _ = self.sources(support.SPLIT_TILE, support.SPLIT_TILE)
         result = self.split_operands()
-        return Launch(support.SPLIT, (result.blocks,), (support.THREADS,), (sources, result))
+        arguments = sources, result, c_void_p(self.flag)
+        return Launch(support.SPLIT, (result.blocks,), (support.THREADS,), arguments)
 
     def main_loop(self) -> Launch:
         plan, entry = self.plan, self.plan.entry
@@ -159,7 +160,7 @@ class _Builder:
             return TensorMap(address, size, (inner, outer, problem.batch), strides, box, rounds)
 
         x, y = (
-            describe(side, address, side.leading if plan.splits else problem.k, rows, True)
+            describe(side, address, side.leading if side.is_split else problem.k, rows, True)
             for side, address, rows in zip(
                 plan.operands, self.addresses, (tile.x, tile.y >> plan.paired), strict=True
             )

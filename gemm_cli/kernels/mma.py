@@ -73,7 +73,7 @@ def entry(
 def _usual_tilings(kind: str) -> tuple[MmaEntry, ...]:
     return (
         entry(kind, (128, 128), (64, 32), stages=3, blocks=1),
-        entry(kind, (64, 64), (32, 32), stages=4, blocks=3),
+        entry(kind, (64, 64), (32, 32), stages=4, blocks=2),
         entry(kind, (128, 16), (32, 16), stages=5, blocks=2),
     )
 
@@ -81,16 +81,17 @@ def _usual_tilings(kind: str) -> tuple[MmaEntry, ...]:
 ENTRIES: tuple[MmaEntry, ...] = (
     entry("dgemm", (128, 128), (64, 32), stages=4, blocks=1, specialised=True),
     entry("dgemm", (128, 64), (64, 32), stages=4, blocks=2, specialised=True),
-    entry("dgemm", (64, 64), (32, 32), stages=4, blocks=3),
+    entry("dgemm", (64, 64), (32, 32), stages=4, blocks=3, specialised=True),
     entry("dgemm", (32, 32), (16, 16), stages=4, blocks=3, step_bytes=256),
     entry("dgemm", (64, 16), (16, 16), stages=4, blocks=2, step_bytes=256),
-    entry("sgemm", (128, 64), (64, 32), stages=4, blocks=2),
-    entry("sgemm", (64, 64), (32, 32), stages=4, blocks=3),
+    entry("sgemm", (128, 64), (32, 32), stages=4, blocks=1),
+    entry("sgemm", (64, 64), (32, 32), stages=5, blocks=2),
     entry("sgemm", (32, 32), (16, 16), stages=4, blocks=3, step_bytes=256),
     entry("sgemm", (128, 16), (32, 16), stages=5, blocks=2),
     *_usual_tilings("igemm"),
     entry("igemm", (128, 64), (32, 32), stages=4, blocks=2),
-    *_usual_tilings("fp8gemm"),
+    entry("fp8gemm", (128, 64), (32, 32), stages=4, blocks=1),
+    *_usual_tilings("fp8gemm")[1:],
     *_usual_tilings("tf32gemm"),
     *_usual_tilings("hgemm"),
     *_usual_tilings("wgemm"),

@@ -22,11 +22,12 @@ class Side(NamedTuple):
     leading: int
     batch_stride: int  # 0 for a single matrix
     element_size: int
+    is_split: bool = False
 
     @property
     def form(self) -> Form:
         strides = math.gcd(self.leading, self.batch_stride) * self.element_size
-        return Form(self.k_major, math.gcd(strides, 16))
+        return Form(self.k_major, math.gcd(strides, 16), self.is_split)
 
 
 def sides(problem: Problem) -> tuple[Side, Side]:
@@ -119,11 +120,15 @@ class Plan:
             and not self.in_cluster
             and math.gcd(problem.m, problem.ldc) * size % 16 == 0
             and self.entry.tile.y * size % LINE_BYTES == 0
-            # Only the feed through registers has the code for a C that runs along X.
-            and (
-                self.swapped
-                or (self.operands[0].element_size != 2 and not self.operands[0].k_major)
-            )
+            and (self.swapped or self.through_registers)  # the others lack the code
+        )
+
+    @property
+    def through_registers(self) -> bool:
+        """Whether wgmma gets X from registers, to be transposed or split on the way."""
+        x = self.operands[0]
+        return (
+            self.entry.family == "wgmma" and x.element_size != 2 and (self.splits or not x.k_major)
         )
 
     @cached_property
@@ -141,7 +146,7 @@ class Plan:
         else:
             size = side.element_size
             leading = round_up(self.problem.k, LINE_BYTES // size)
-        return Side(side.rows, True, leading, leading * side.rows, size)
+        return Side(side.rows, True, leading, leading * side.rows, size, self.splits)
 
     @property
     def scales_per_line(self) -> tuple[int, int]:

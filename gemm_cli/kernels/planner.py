@@ -10,7 +10,7 @@ from gemm_cli.errors import UnsupportedError
 from gemm_cli.kernels import catalogue, cost
 from gemm_cli.kernels.entry import PACKED, Entry
 from gemm_cli.kernels.occupancy import concurrent_blocks
-from gemm_cli.kernels.plan import Plan, sides
+from gemm_cli.kernels.plan import Plan, Side, sides
 from gemm_cli.problem import Problem
 
 # Below this depth a plain fp32 sum has less error than splitting its inputs would add.
@@ -29,16 +29,15 @@ def best_plan(problem: Problem, entry: Entry, target: Target, split_k: int | Non
 def pick(
     problem: Problem, entries: Iterable[Entry], target: Target, split_k: int | None = None
 ) -> Plan:
-    """The best plan over several kernels, or the last one's UnsupportedError."""
-    best = []
-    refusal = UnsupportedError(f"no kernel computes {problem.kind} that way")
+    """The best plan over several kernels, or the first one's UnsupportedError."""
+    best, refusals = [], []
     for entry in entries:
         try:
             best.append(best_plan(problem, entry, target, split_k))
         except UnsupportedError as error:
-            refusal = error
+            refusals.append(error)
     if not best:
-        raise refusal
+        raise (*refusals, UnsupportedError(f"no kernel computes {problem.kind} that way"))[0]
     return min(best, key=lambda plan: cost.microseconds(plan, target))
 
 
@@ -68,8 +67,15 @@ def _layouts(problem: Problem, entry: Entry, target: Target) -> Iterator[Plan]:
         if entry.math == "fp16x3":
             layouts = [
                 Plan(
-                    problem, entry, swapped, (x, y), (True, True), fallback=_plain(problem, target)
+                    problem,
+                    entry,
+                    swapped,
+                    (x, y),
+                    (splits_x, True),
+                    fallback=_plain(problem, target),
                 )
+                for splits_x in (True, False)
+                if splits_x or _can_split_in_registers(problem, x)
             ]
         else:
             readable = [
@@ -87,6 +93,11 @@ def _layouts(problem: Problem, entry: Entry, target: Target) -> Iterator[Plan]:
             yield layout
             if entry.family == "wgmma" and entry.tile.y >= 128 and x.rows > entry.tile.x:
                 yield replace(layout, paired=True)
+
+
+def _can_split_in_registers(problem: Problem, x: Side) -> bool:
+    """The guard then speaks only after C is written. And TMA must reach the last run's start."""
+    return problem.beta == 0 and x.form.alignment == 16 and not (x.k_major and problem.k % 4)
 
 
 @lru_cache(maxsize=4)

@@ -23,7 +23,7 @@ class WgmmaEntry(Entry):
 
     @property
     def splits(self) -> bool:
-        """Whether it reads the output of the split pass rather than the operands."""
+        """Whether Y, and perhaps X, must go through the split pass."""
         return self.math == "fp16x3"
 
     @property
@@ -49,10 +49,10 @@ class WgmmaEntry(Entry):
         return f"wgmma needs a Hopper GPU (sm_90), not {target.architecture}"
 
     def kernel(self, x: Form, y: Form) -> Kernel | None:
-        if self.splits:
-            return self._instance("split")
         if min(x.alignment, y.alignment) < 16:
             return None
+        if self.splits:
+            return self._instance("split" if x.is_split else "splitting")
         if self.element.size == 2 or (x.k_major and y.k_major):
             return self._instance("shared")
         if y.k_major and self.tile.x % self.tile.depth == 0:

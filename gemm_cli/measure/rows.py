@@ -66,6 +66,7 @@ def _columns(problem: Problem, row: Row, baseline: float | None) -> dict[str, An
         "provider": candidate.provider,
         "kernel": candidate.name,
         "auto": candidate.auto,
+        "tuned": getattr(candidate, "tuned", False),
         "split_k": candidate.split_k,
         "math": verdict.math,
         "status": verdict.status,

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from gemm_cli.device.interface import Device
+from gemm_cli.device.interface import Device, Kernel
 from gemm_cli.errors import UnsupportedError
 from gemm_cli.kernels import catalogue, cost, planner
 from gemm_cli.kernels.entry import Entry
@@ -25,6 +25,7 @@ class Planned:
     device: Device
     plan: Plan
     auto: bool = False
+    tuned: bool = False
     provider: str = "gemm"
 
     @property
@@ -38,6 +39,12 @@ class Planned:
     @property
     def workspace_bytes(self) -> int:
         return self.plan.workspace_bytes
+
+    @property
+    def kernels(self) -> list[Kernel]:
+        """All that it launches, to be compiled at once."""
+        nowhere = Operands(self.plan.problem, 0, 0, 0, 0, 0)
+        return [launch.kernel for launch in launches(self.plan, nowhere, self.device.target, 0)]
 
     def bind(self, operands: Operands) -> Call:
         device, entry = self.device, self.plan.entry
@@ -88,12 +95,14 @@ def candidates(
         return []
     problem, target = problem.column_major(), device.target
     entries = _allowed(problem.kind, settings)
-    try:
-        if tuned:
+    chosen = None
+    if tuned:
+        # A kernel that this release lacks, or that the settings rule out, leaves it to the planner.
+        with suppress(UnsupportedError):
             named = [entry for entry in entries if entry.name == tuned[0]]
-            pick = planner.pick(problem, named, target, tuned[1])
-        else:
-            pick = planner.pick(problem, entries, target, settings.split_k)
+            chosen = planner.pick(problem, named, target, settings.split_k or tuned[1])
+    try:
+        pick = chosen or planner.pick(problem, entries, target, settings.split_k)
     except UnsupportedError as error:
         return [Refused("auto", str(error), auto=True)]
 
@@ -101,7 +110,7 @@ def candidates(
     for entry in entries:
         is_named = any(fnmatchcase(entry.name, pattern) for pattern in patterns)
         if entry is pick.entry and (is_named or "auto" in patterns or "all" in patterns):
-            found.append(Planned(device, pick, auto=True))
+            found.append(Planned(device, pick, auto=True, tuned=pick is chosen))
         elif is_named or "all" in patterns:
             try:
                 found.append(

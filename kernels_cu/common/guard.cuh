@@ -15,11 +15,28 @@ namespace gemm {
 
 constexpr int run_length = 64;
 
-// The worst counts over some runs. Runs of zeros lose nothing and are left out.
-struct Census {
+// A ragged last run reaches back into the one before it, so the guard always judges 64 entries.
+__device__ __forceinline__ int start_of_run(int run, int k) {
+  return smaller(run * run_length, k - run_length);
+}
+
+// The worst counts over some runs of one operand. Runs of zeros lose nothing and are left out.
+struct Counts {
   static constexpr int hopeless = 255;  // Inf, NaN, or a scale near the ends of fp32's range
-  uint8 small[2];                       // for X and for Y
-  uint8 small_and_tiny[2];              // over the runs that have a tiny entry
+  int small;
+  int small_and_tiny;  // over the runs that have a tiny entry
+
+  __device__ __forceinline__ void include(Counts other) {
+    *this = {larger(small, other.small), larger(small_and_tiny, other.small_and_tiny)};
+  }
+};
+
+struct Census {
+  Counts x, y;
+
+  __device__ __forceinline__ bool is_safe() const {
+    return x.small_and_tiny + y.small <= run_length && y.small_and_tiny + x.small <= run_length;
+  }
 };
 
 struct SplitOperand {
@@ -33,11 +50,11 @@ struct SplitOperands {
   static constexpr int most_blocks = 512;
 
   SplitOperand x, y;
-  Census* censuses;  // one for each block of the split pass, so that none needs zeroing
+  uint32* censuses;  // as four bytes; one for each block of the split pass, so none needs zeroing
   int blocks;        // a multiple of 4
 
   // For a whole warp to call.
-  __device__ __forceinline__ bool is_safe() const {
+  __device__ __forceinline__ Census census() const {
     int worst[4] = {};
 #pragma unroll
     for (int round = 0; round < most_blocks / 128; ++round) {
@@ -49,7 +66,7 @@ struct SplitOperands {
     }
 #pragma unroll
     for (int& count : worst) count = __reduce_max_sync(~0u, count);
-    return worst[2] + worst[1] <= run_length && worst[3] + worst[0] <= run_length;
+    return {{worst[0], worst[1]}, {worst[2], worst[3]}};
   }
 };
 

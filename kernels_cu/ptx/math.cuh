@@ -19,4 +19,10 @@ __device__ __forceinline__ float reciprocal(float number) {
   return value;
 }
 
+// Unlike fmaxf, it gives NaN if either is. For sm_80 and later.
+__device__ __forceinline__ float larger_or_nan(float a, float b) {
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+
 }  // namespace gemm::ptx

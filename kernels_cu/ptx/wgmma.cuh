@@ -51,6 +51,7 @@ template <bool A, bool B>
 struct Spelling<half, A, B> {
   static constexpr char types[] = "k16.f32.f16.f16";
   static constexpr char flags[] = {',', '1', ',', '1', ',', '0' + A, ',', '0' + B, 0};
+  static constexpr char register_flags[] = ",1,1,0";
 };
 template <bool A, bool B>
 struct Spelling<bfloat16, A, B> : Spelling<half, A, B> {
@@ -58,15 +59,15 @@ struct Spelling<bfloat16, A, B> : Spelling<half, A, B> {
 };
 template <>
 struct Spelling<tf32, false, false> {
-  static constexpr char types[] = "k8.f32.tf32.tf32", flags[] = ",1,1";
+  static constexpr char types[] = "k8.f32.tf32.tf32", flags[] = ",1,1", register_flags[] = ",1,1";
 };
 template <>
 struct Spelling<e4m3, false, false> {
-  static constexpr char types[] = "k32.f32.e4m3.e4m3", flags[] = ",1,1";
+  static constexpr char types[] = "k32.f32.e4m3.e4m3", flags[] = ",1,1", register_flags[] = ",1,1";
 };
 template <>
 struct Spelling<int8, false, false> {
-  static constexpr char types[] = "k32.s32.s8.s8", flags[] = " ";
+  static constexpr char types[] = "k32.s32.s8.s8", flags[] = " ", register_flags[] = " ";
 };
 
 // Inline PTX must name every register, so the preprocessor writes one overload for each N.
@@ -108,12 +109,11 @@ struct Spelling<int8, false, false> {
   __device__ __forceinline__ void wgmma(Scalar (&d)[count], const uint32 (&a)[4], uint64 b,       \
                                         bool accumulate) {                                        \
     using Text = Spelling<Input, false, false>;                                                   \
-    static_assert(sizeof(Input) != 2, "16-bit operands are read from shared memory");             \
     asm volatile("{ .reg .pred p; setp.ne.b32 p, %" #ACCUMULATE ", 0;"                            \
                  " wgmma.mma_async.sync.aligned.m64n" #N "%" #TYPES " {" GEMM_NAMES_##count "},"  \
                  " {%" #A0 ", %" #A1 ", %" #A2 ", %" #A3 "}, %" #B ", p %" #FLAGS "; }"           \
                  : GEMM_BIND_##count(c, 0)                                                        \
-                 : "C"(Text::types), "C"(Text::flags), "r"(int(accumulate)), "l"(b),              \
+                 : "C"(Text::types), "C"(Text::register_flags), "r"(int(accumulate)), "l"(b),     \
                    "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]));                                   \
   }
 #define GEMM_WGMMAS(...) GEMM_WGMMA(float, "+f", __VA_ARGS__) GEMM_WGMMA(int, "+r", __VA_ARGS__)

@@ -1,7 +1,6 @@
-// fp16x3's first pass. Each run of 64 fp32 values becomes a power-of-two scale, 64 halves that
-// hold the leading bits and 64 that hold the next. A scale for each run, rather than for each
-// row, lets one pass over the operands do it. See common/guard.cuh for what can go wrong.
-#include "common/guard.cuh"
+// fp16x3's first pass: splits operands as common/halves.cuh says, and takes the guard's census.
+// A scale for each run, rather than for each row, lets one pass over the operands do it.
+#include "common/halves.cuh"
 #include "support/preparation.cuh"
 
 namespace gemm {
@@ -9,62 +8,9 @@ namespace gemm {
 constexpr int split_threads = 256;
 constexpr int split_rows = 64;
 
-// The eight lanes that share a run combine their values.
-template <class Combine>
-__device__ __forceinline__ uint32 over_run(uint32 value, Combine combine) {
-#pragma unroll
-  for (int distance = 1; distance < 8; distance *= 2) {
-    value = combine(value, __shfl_xor_sync(~0u, value, distance));
-  }
-  return value;
-}
-
-// A lane's eighth of a run. The order of k within a run is free, as X and Y agree on it.
-struct Eighth {
-  Vector<uint32, 4> high, low;
-  float scale;
-  int small, small_and_tiny;
-
-  // Entries before `first_new` count for the scale and the census, and are then dropped.
-  __device__ __forceinline__ Eighth(const float* run, int part, int first_new) {
-    auto k_of = [&](int i) { return i / 4 * 32 + part * 4 + i % 4; };
-    float values[8];
-    uint32 largest = 0;
-#pragma unroll
-    for (int i = 0; i < 8; ++i) {
-      values[i] = run[k_of(i)];
-      largest = larger(largest, __float_as_uint(values[i]) & 0x7fffffff);
-    }
-    largest = over_run(largest, [](int a, int b) { return larger(a, b); });
-    // Within this range the product of two scales is a normal number, and no sum overflows.
-    const int exponent = largest ? int(largest >> 23) - 127 : 0;
-    const bool is_in_range = -49 <= exponent && exponent <= 49;
-    const float factor = __uint_as_float(uint32(127 + 14 - exponent) << 23);
-    scale = __uint_as_float(uint32(127 - 14 + exponent) << 23);
-
-    uint32 counts = 0;
-#pragma unroll
-    for (int i = 0; i < 8; ++i) {
-      const float scaled = values[i] * factor;
-      if (fabsf(scaled) < 256.f) counts += 1;
-      if (fabsf(scaled) < 0.125f && values[i] != 0) counts += 1 << 8;
-      values[i] = k_of(i) < first_new ? 0.f : scaled;
-    }
-    counts = over_run(counts, [](int a, int b) { return a + b; });
-    small = largest ? counts & 255 : 0;
-    small_and_tiny = !is_in_range ? Census::hopeless : counts >> 8 ? small + (counts >> 8) : 0;
-
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      high[i] = narrow_pair<half>(values[2 * i], values[2 * i + 1]);
-      low[i] = narrow_pair<half>(values[2 * i] - ptx::half_to_float(high[i] & 0xffff),
-                                 values[2 * i + 1] - ptx::half_to_float(high[i] >> 16));
-    }
-  }
-};
-
 __global__ void __launch_bounds__(split_threads, 4)
-    split(const __grid_constant__ Sources sources, const __grid_constant__ SplitOperands result) {
+    split(const __grid_constant__ Sources sources, const __grid_constant__ SplitOperands result,
+          int* fallen_back) {
   constexpr int loads = split_rows * run_length / split_threads, line_step = split_threads / 64;
   __shared__ float tile[split_rows][run_length + 1];
   __shared__ int worst[4];
@@ -73,9 +19,9 @@ __global__ void __launch_bounds__(split_threads, 4)
   const int tiles_of_x = sources.of[0].tiles, tiles = tiles_of_x + sources.of[1].tiles;
   const int along = threadIdx.x % 64, across = threadIdx.x / 64;
   const int steps = divide_up(sources.k, run_length);
+  if (blockIdx.x == 0 && threadIdx.x == 0) *fallen_back = 0;
 
-  // A ragged last run reaches back into the one before it, so the guard always judges 64 entries.
-  auto first_k = [&](int step) { return smaller(step * run_length, sources.k - run_length); };
+  auto first_k = [&](int step) { return start_of_run(step, sources.k); };
   float loaded[loads];
   auto load = [&](int index) {
     const Source& source = sources.of[index >= tiles_of_x];
@@ -103,27 +49,34 @@ __global__ void __launch_bounds__(split_threads, 4)
     __syncthreads();
     if (index + int(gridDim.x) < tiles) load(index + gridDim.x);  // in flight during the work below
 
-    int small = 0, small_and_tiny = 0;
+    Counts counts = {};
 #pragma unroll
     for (int line = threadIdx.x / 8; line < split_rows; line += split_threads / 8) {
       const int part = threadIdx.x % 8, row = place.row * split_rows + line;
-      const Eighth eighth(tile[line], part, place.k * run_length - first_k(place.k));
-      small = larger(small, eighth.small);
-      small_and_tiny = larger(small_and_tiny, eighth.small_and_tiny);
+      float values[8];
+#pragma unroll
+      for (int i = 0; i < 8; ++i) values[i] = tile[line][8 * part + i];
+      const Halves<8> eighth(values, place.k * run_length - first_k(place.k) - 8 * part);
+      counts.include(eighth.counts);
       if (row >= source.operand.rows) continue;
       half* run = source.output<half>(place.batch, row) + int64(place.k) * 2 * run_length;
-      reinterpret_cast<Vector<uint32, 4>*>(run)[part] = eighth.high;
-      reinterpret_cast<Vector<uint32, 4>*>(run + run_length)[part] = eighth.low;
+      auto store = [&](half* plane, const uint32(&words)[4]) {
+        reinterpret_cast<Vector<uint32, 4>*>(plane)[part] = {words[0], words[1], words[2],
+                                                             words[3]};
+      };
+      store(run, eighth.high);
+      store(run + run_length, eighth.low);
       const SplitOperand& scales = is_y ? result.y : result.x;
       if (part == 0) *scales.scale(int64(place.batch) * steps + place.k, row) = eighth.scale;
     }
-    if (small > worst[is_y]) atomicMax(&worst[is_y], small);
-    if (small_and_tiny > worst[2 + is_y]) atomicMax(&worst[2 + is_y], small_and_tiny);
+    int* const own = worst + 2 * is_y;
+    if (counts.small > own[0]) atomicMax(own, counts.small);
+    if (counts.small_and_tiny > own[1]) atomicMax(own + 1, counts.small_and_tiny);
   }
   __syncthreads();
   if (threadIdx.x == 0) {
-    result.censuses[blockIdx.x] = {{uint8(worst[0]), uint8(worst[1])},
-                                   {uint8(worst[2]), uint8(worst[3])}};
+    result.censuses[blockIdx.x] =
+        worst[0] | worst[1] << 8 | worst[2] << 16 | uint32(worst[3]) << 24;
   }
 }
 

@@ -1,6 +1,7 @@
 // A consumer: one warpgroup that multiplies its strips of each stage.
 #pragma once
 
+#include "common/halves.cuh"
 #include "ptx/wgmma.cuh"
 #include "wgmma/operands.cuh"
 
@@ -16,6 +17,8 @@ struct Consumer {
   int first_row;  // of its first strip, in the tile
   int thread;     // in the warpgroup
   Cursor<P::stages> cursor = {};
+  Counts counts = {};  // of the runs of X that it has split
+  float x_scales[2];   // of its two rows, in this step
 
   __device__ __forceinline__ void multiply(Sums (&sums)[P::strips], int steps) {
     if constexpr (P::promotes || P::feed == Feed::registers) {
@@ -79,8 +82,8 @@ struct Consumer {
         if constexpr (P::promotes) {
           Sums step_sums;
           start(step_sums, stage, row);
-          if constexpr (P::feed == Feed::split) {
-            add_scaled(sums[strip], step_sums, row, is_last);
+          if constexpr (P::has_halves) {
+            add_scaled(sums[strip], step_sums, is_last);
           } else {
             finish(step_sums, is_last);
 #pragma unroll
@@ -103,7 +106,25 @@ struct Consumer {
         ptx::wgmma<Input>(sums, x[i], y[i], accumulate || i > 0);
       }
     };
-    if constexpr (P::feed == Feed::registers) {
+    // The small terms go first, while the sum is too small to truncate them.
+    auto queue_halves = [&](const auto& high, const auto& low) {
+      ptx::wgmma_fence();
+      queue(low, y, false);
+      queue(high, Descriptor<>(stage.y[P::planes - 1]), true);
+      queue(high, y, true);
+    };
+    if constexpr (P::feed == Feed::splitting) {
+      uint32 high[instructions_per_step][4], low[instructions_per_step][4];
+      split(high, low, stage, row);
+      queue_halves(high, low);
+    } else if constexpr (P::feed == Feed::split) {
+      queue_halves(Descriptor<>(stage.x[0] + row * row_bytes),
+                   Descriptor<>(stage.x[1] + row * row_bytes));
+#pragma unroll
+      for (int i = 0; i < 2; ++i) {
+        x_scales[i] = shared.scales[cursor.stage].x[row + P::row_of(thread, i)];
+      }
+    } else if constexpr (P::feed == Feed::registers) {
       uint32 x[instructions_per_step][4];
 #pragma unroll
       for (int i = 0; i < instructions_per_step; ++i) {
@@ -113,16 +134,30 @@ struct Consumer {
       ptx::wgmma_fence();
       queue(x, y, !P::promotes);
     } else {
-      const Descriptor<> x(stage.x[0] + row * row_bytes);
       ptx::wgmma_fence();
-      if constexpr (P::feed == Feed::split) {
-        // The small terms go first, while the sum is too small to truncate them.
-        queue(Descriptor<>(stage.x[1] + row * row_bytes), y, false);
-        queue(x, Descriptor<>(stage.y[1]), true);
-      }
-      queue(x, y, P::feed == Feed::split);
+      queue(Descriptor<>(stage.x[0] + row * row_bytes), y, false);
     }
     ptx::wgmma_commit();
+  }
+
+  template <class Fragments>
+  __device__ __forceinline__ void split(Fragments& high, Fragments& low,
+                                        const typename P::Stage& stage, int row) {
+    float values[2][16];
+    load_floats(values, stage.x, parameters.x.k_major, row + P::row_of(thread, 0), thread % 32);
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      const Halves<4> quarter(values[half]);
+      counts.include(quarter.counts);
+      x_scales[half] = quarter.scale;
+#pragma unroll
+      for (int i = 0; i < 8; ++i) {
+        high[i / 2][i % 2 * 2 + half] = quarter.high[i];
+        low[i / 2][i % 2 * 2 + half] = quarter.low[i];
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < instructions_per_step; ++i) ptx::pin(high[i]), ptx::pin(low[i]);
   }
 
   __device__ __forceinline__ void finish(Sums& sums, bool is_last_strip) {
@@ -131,10 +166,9 @@ struct Consumer {
     if (is_last_strip) release(cursor.stage);
   }
 
-  // Undoes the scaling of support/split.cu. The scales are read while the instructions run.
-  __device__ __forceinline__ void add_scaled(Sums& sums, Sums& step_sums, int row, bool is_last) {
+  // Undoes the scaling of common/halves.cuh. The scales are read while the instructions run.
+  __device__ __forceinline__ void add_scaled(Sums& sums, Sums& step_sums, bool is_last) {
     const auto& scales = shared.scales[cursor.stage];
-    const float x[] = {scales.x[row + P::row_of(thread, 0)], scales.x[row + P::row_of(thread, 1)]};
     Vector<float, 2> y[P::tile_y / 8];
 #pragma unroll
     for (int i = 0; i < P::tile_y / 8; ++i) {
@@ -144,7 +178,7 @@ struct Consumer {
     finish(step_sums, is_last);
 #pragma unroll
     for (int i = 0; i < P::tile_y / 2; ++i) {
-      sums[i] = fmaf(step_sums[i], x[i / 2 % 2] * y[i / 4][i % 2], sums[i]);
+      sums[i] = fmaf(step_sums[i], x_scales[i / 2 % 2] * y[i / 4][i % 2], sums[i]);
     }
   }
 

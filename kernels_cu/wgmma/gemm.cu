@@ -33,9 +33,10 @@ __global__ void __launch_bounds__(P::threads, 1)
   schedule.paired ? ptx::cluster_barrier() : __syncthreads();
   if (!parameters.begin()) return;
   if constexpr (P::feed == Feed::split) {
-    const bool is_safe = split.is_safe();
-    if (blockIdx.x == 0 && is_producer) *parameters.fallen_back = !is_safe;
-    if (!is_safe) return;
+    if (!split.census().is_safe()) {
+      if (is_producer) *parameters.fallen_back = 1;
+      return;
+    }
   }
 
   if (warpgroup == P::consumers) {
@@ -52,11 +53,16 @@ __global__ void __launch_bounds__(P::threads, 1)
     Consumer<P> consumer{shared, parameters, warpgroup * P::strips * 64, thread};
     Writer<P> writer{shared.staging[warpgroup], parameters, stores_boxes ? &c_map : nullptr,
                      warpgroup, thread};
+    const Counts counts_of_y = P::feed == Feed::splitting ? split.census().y : Counts{};
     for (int item = blockIdx.x; item < schedule.items; item += gridDim.x) {
       const Work work = schedule[item];
       typename Consumer<P>::Sums sums[P::strips];
       consumer.multiply(sums, work.last_step - work.first_step);
       writer.write(sums, work);
+    }
+    // X's counts are known only now. The fallback then writes all of C again, so beta must be 0.
+    if constexpr (P::feed == Feed::splitting) {
+      if (!Census{consumer.counts, counts_of_y}.is_safe()) *parameters.fallen_back = 1;
     }
     writer.finish();
   }

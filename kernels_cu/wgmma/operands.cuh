@@ -58,4 +58,29 @@ __device__ __forceinline__ void load_transposed(uint32 (&fragment)[4], const cha
   }
 }
 
+// A thread's floats of rows `row` and `row + 1` for one step, in the order of its fragments.
+template <int Bytes>
+__device__ __forceinline__ void load_floats(float (&values)[2][16], const char (&planes)[2][Bytes],
+                                            bool k_major, int row, int lane) {
+  constexpr int depth = row_bytes / sizeof(float);
+  auto load = [&](int i, int offset) {
+    return *reinterpret_cast<const Vector<float, 2>*>(planes[i / 8] + offset);
+  };
+  auto k_of = [&](int i) { return i % 8 / 2 * 8 + lane % 4 * 2 + i % 2; };
+  if (k_major) {
+#pragma unroll
+    for (int i = 0; i < 16; ++i) {
+      const auto pair = load(i, swizzled(row + i % 2, k_of(i & ~1) * sizeof(float)));
+      values[i % 2][i & ~1] = pair[0], values[i % 2][i | 1] = pair[1];
+    }
+  } else {
+    const int box = row / depth * depth * row_bytes;
+#pragma unroll
+    for (int i = 0; i < 16; ++i) {
+      const auto pair = load(i, box + swizzled(k_of(i), row % depth * sizeof(float)));
+      values[0][i] = pair[0], values[1][i] = pair[1];
+    }
+  }
+}
+
 }  // namespace gemm::wgmma

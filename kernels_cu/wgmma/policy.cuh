@@ -20,6 +20,7 @@ enum class Feed {
   shared,     // by descriptor, like Y
   registers,  // transposed on the way: wgmma itself transposes only 16-bit types
   split,      // by descriptor, as the two halves and the scales of support/split.cu
+  splitting,  // as floats, split on the way through registers; only Y has been through that pass
 };
 
 // A block is `Consumers` warpgroups, each with `Strips` strips of 64 rows of X by `Width` rows
@@ -34,11 +35,13 @@ struct Policy {
   static constexpr int consumers = Consumers, strips = Strips, stages = Stages;
   static constexpr int tile_x = Consumers * Strips * 64, tile_y = Width;
   static constexpr int depth = row_bytes / sizeof(Input);
-  static constexpr int planes = feed == Feed::split ? 2 : 1;
+  static constexpr bool has_halves = feed == Feed::split || feed == Feed::splitting;
+  static constexpr bool through_registers = feed == Feed::registers || feed == Feed::splitting;
+  static constexpr int planes = has_halves ? 2 : 1;  // high and low halves, or 32 floats each
 
   // Tensor cores truncate as they add, and keep only 13 bits for fp8. Where that would show, each
   // step is summed from zero and then added to the total by ordinary arithmetic.
-  static constexpr bool promotes = feed == Feed::split || same<Input, e4m3>;
+  static constexpr bool promotes = has_halves || same<Input, e4m3>;
 
   // Two consumers and a producer get 168 registers each, and three get 128. Consumers that need
   // more take them from a whole producer warpgroup; otherwise the producer is a single warp.
@@ -59,8 +62,8 @@ struct Policy {
     char y[planes][y_bytes];
   };
   struct Scales {
-    float x[feed == Feed::split ? tile_x : 4];
-    float y[feed == Feed::split ? tile_y : 4];
+    float x[has_halves ? tile_x : 4];
+    float y[has_halves ? tile_y : 4];
   };
   static constexpr int staging_bytes = StagingKiB * 1024;
 
@@ -73,10 +76,10 @@ struct Policy {
   };
 
   // Which of its strip's 64 rows a thread's upper (0) or lower (1) sums belong to. Neighbouring
-  // rows come out of a transposing load together, so that feed gives a thread two neighbours.
+  // rows come out of a transposing load together, so those feeds give a thread two neighbours.
   __device__ static int row_of(int thread, int half) {
     const int group = thread % 32 / 4;
-    return thread / 32 * 16 + (feed == Feed::registers ? 2 * group + half : group + 8 * half);
+    return thread / 32 * 16 + (through_registers ? 2 * group + half : group + 8 * half);
   }
   // Sum i of a thread is in row_of(thread, i / 2 % 2) and in this column.
   __device__ static int column_of(int thread, int i) { return i / 4 * 8 + thread % 4 * 2 + i % 2; }

@@ -22,7 +22,7 @@ struct Writer {
   __device__ __forceinline__ void write(Sums (&sums)[P::strips], const Work& work) {
     if constexpr (P::tile_y % chunk_width == 0) {
       if (c_map && work.partial < 0) {
-        if constexpr (P::feed == Feed::registers) {
+        if constexpr (P::through_registers) {
           if (!parameters.swapped) return write_boxes<false>(sums, work);
         }
         return write_boxes<true>(sums, work);
@@ -97,7 +97,7 @@ struct Writer {
       *reinterpret_cast<Vector<Out, 2>*>(box + swizzled(line, place * sizeof(Out))) = {
           narrow<Out>(first), narrow<Out>(second)};
     };
-    if constexpr (sizeof(Out) == 2 && P::feed != Feed::registers) {
+    if constexpr (sizeof(Out) == 2 && !P::through_registers) {
 #pragma unroll
       for (int i = 0; i < chunk_width / 2; i += 8) {
         uint32 pairs[4];

@@ -123,10 +123,14 @@ def test_families_compile_for_other_gpus(instructions, architecture, family, kin
     assert binary.spill_bytes == 0
 
 
-@pytest.mark.parametrize("kernel", [support.pack(FP16), support.SPLIT], ids=["pack", "split"])
-def test_passes_over_the_operands_use_wide_accesses(instructions, kernel):
+@pytest.mark.parametrize(
+    ("kernel", "accesses"),
+    [(support.pack(FP16), ["LDG", "STG"]), (support.SPLIT, ["STG"])],  # it reads any alignment
+    ids=["pack", "split"],
+)
+def test_passes_over_the_operands_use_wide_accesses(instructions, kernel, accesses):
     binary = compile_kernel(kernel, H200.architecture)
-    assert not missing([r"LDG\S*\.128", r"STG\S*\.128"], instructions(binary))
+    assert not missing([rf"{access}\S*\.128" for access in accesses], instructions(binary))
     assert binary.spill_bytes == 0
 
 

@@ -9,5 +9,6 @@ inline float flush_to_zero(float value) { return fabsf(value) < 0x1p-126f ? valu
 
 inline float power_of_two(float exponent) { return flush_to_zero(exp2f(exponent)); }
 inline float reciprocal(float number) { return flush_to_zero(1 / flush_to_zero(number)); }
+inline float larger_or_nan(float a, float b) { return a != a || a > b ? a : b; }
 
 }  // namespace gemm::ptx

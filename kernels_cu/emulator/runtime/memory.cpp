@@ -209,7 +209,8 @@ static void check_volatile(const void* address, Size size, const char* verb) {
   HOOK __tsan_unaligned_volatile_##access##size(void* p) { check_volatile(p, size, #access "s"); }
 #define HOOKS(size) ACCESS_HOOKS(read, size) ACCESS_HOOKS(write, size)
 HOOKS(1)
-HOOKS(2) HOOKS(4) HOOKS(8) HOOKS(16)
+HOOKS(2)
+HOOKS(4) HOOKS(8) HOOKS(16)
 
     HOOK __tsan_read_range(void* address, Size size) {
   check(address, size, "reads");

@@ -1,0 +1,63 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gemm_cli.device.interface import H200
+from gemm_cli.errors import UnsupportedError
+from gemm_cli.kernels import catalogue, planner
+from gemm_cli.kernels.launches import launches
+from gemm_cli.kernels.parameters import divisor
+from gemm_cli.kernels.precompile import TARGETS
+from gemm_cli.problem import KINDS, TRANSPOSES
+from gemm_cli.providers.interface import Operands
+from tests.bench import problem_of
+
+sizes = st.integers(0, 20).flatmap(lambda power: st.integers(2**power, 2 ** (power + 1)))
+
+
+def pick(problem, target=H200, split_k=None):
+    return planner.pick(problem, catalogue.entries_of(problem.kind), target, split_k)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(
+    st.sampled_from(list(TARGETS.values())),
+    st.sampled_from(["sgemm", "dgemm", "hgemm", "igemm"]),
+    st.sampled_from(TRANSPOSES),
+    st.tuples(sizes, sizes, sizes).filter(lambda shape: max(shape) * sorted(shape)[1] < 2**36),
+)
+def test_the_pick_fits_the_gpu_and_was_precompiled(target, kind, transpose, shape):
+    problem = problem_of(kind, transpose, *shape)
+    operands = Operands(problem, 256, 256, 256, 0, 256)
+    for launch in launches(pick(problem, target), operands, target, 256):
+        assert launch.shared_bytes <= target.shared_bytes
+        assert 0 < launch.grid[0] < 2**31
+        assert launch.grid[0] % launch.cluster == 0
+        assert target.capability >= 90 or (launch.cluster == 1 and not launch.overlaps)
+        assert launch.kernel in catalogue.instances(pick(problem, target).entry) or (
+            launch.kernel.source.parent.name in ("support", "simt")
+        )
+
+
+def test_a_kind_that_the_gpu_lacks_is_refused_with_the_reason():
+    with pytest.raises(UnsupportedError, match=r"needs compute capability 8\.9"):
+        pick(problem_of("fp8gemm", "tn", 64, 64, 64), TARGETS["sm_80"])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_forced_split_is_kept_and_a_deep_problem_gets_one(kind):
+    problem = problem_of(kind, "nn", 64, 64, 100_000)
+    assert pick(problem, split_k=7).slices == 7
+    assert pick(problem, split_k=1).slices == 1
+    assert pick(problem).items >= H200.multiprocessors / 2
+
+
+def test_a_shallow_sgemm_is_not_emulated():
+    assert pick(problem_of("sgemm", "nn", 4096, 4096, 63)).entry.math == "fp32"
+
+
+@given(st.integers(1, 2**31 - 1), st.integers(0, 2**31 - 1))
+def test_division_by_multiplication(value, number):
+    found = divisor(value)
+    for dividend in (number, max(0, number // value * value - 1), 2**31 - 1):
+        assert dividend * found.multiplier >> found.shift == dividend // value
