@@ -13,3 +13,10 @@ def blocks_per_multiprocessor(entry: Entry, target: Target) -> int:
 
 def concurrent_blocks(entry: Entry, target: Target) -> int:
     return blocks_per_multiprocessor(entry, target) * target.multiprocessors
+
+
+def usable_multiprocessors(target: Target, cluster: int) -> int:
+    """A cluster lies within one group of 16 or 18 multiprocessors, so some are left over."""
+    if cluster <= 2:
+        return target.multiprocessors
+    return max(1, target.multiprocessors * 10 // 11 * (16 - 16 % cluster) // 16)

@@ -210,7 +210,8 @@ static void check_volatile(const void* address, Size size, const char* verb) {
 #define HOOKS(size) ACCESS_HOOKS(read, size) ACCESS_HOOKS(write, size)
 HOOKS(1)
 HOOKS(2)
-HOOKS(4) HOOKS(8) HOOKS(16)
+HOOKS(4)
+HOOKS(8) HOOKS(16)
 
     HOOK __tsan_read_range(void* address, Size size) {
   check(address, size, "reads");
