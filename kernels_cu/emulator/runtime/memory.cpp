@@ -208,14 +208,10 @@ static void check_volatile(const void* address, Size size, const char* verb) {
   HOOK __tsan_volatile_##access##size(void* p) { check_volatile(p, size, #access "s"); } \
   HOOK __tsan_unaligned_volatile_##access##size(void* p) { check_volatile(p, size, #access "s"); }
 #define HOOKS(size) ACCESS_HOOKS(read, size) ACCESS_HOOKS(write, size)
-HOOKS(1)
-HOOKS(2)
-HOOKS(4)
-HOOKS(8) HOOKS(16)
-
-    HOOK __tsan_read_range(void* address, Size size) {
-  check(address, size, "reads");
-}
+// clang-format off
+HOOKS(1) HOOKS(2) HOOKS(4) HOOKS(8) HOOKS(16)
+HOOK __tsan_read_range(void* address, Size size) { check(address, size, "reads"); }
+// clang-format on
 HOOK __tsan_write_range(void* address, Size size) { check(address, size, "writes"); }
 HOOK __tsan_init() {}
 HOOK __tsan_vptr_read() {}
