@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import groupby
 
 from rich import box, progress
 from rich.table import Table
@@ -37,18 +38,21 @@ def compiling(architecture: str) -> Iterator[Progress]:
 
 
 def show(rows: list[Description], architecture: str) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in ("kind", "kernel", "math"):
-        table.add_column(heading, no_wrap=True)
-    for heading in ("tile", "stages", "threads", "regs", "shared"):
-        table.add_column(heading, justify="right", no_wrap=True)
-    for entry, registers, shared_bytes in rows:
-        table.add_row(
-            entry.kind.name,
-            entry.name,
-            entry.math,
-            "×".join(map(str, entry.tile)),
-            *map(str, (entry.stages, entry.threads, registers)),
-            f"{shared_bytes / 1024:.0f} KiB",
-        )
-    PlainConsole().print(table if rows else f"No kernel of this kind runs on {architecture}.")
+    console = PlainConsole()
+    if not rows:
+        console.print(f"No kernel of this kind runs on {architecture}.")
+    for index, (kind, described) in enumerate(groupby(rows, lambda row: row.entry.kind.name)):
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
+        table.add_column(kind, min_width=max(len(row.entry.name) for row in rows))
+        table.add_column("math", min_width=6)
+        for heading in ("tile", "stages", "threads", "regs", "shared"):
+            table.add_column(heading, justify="right", min_width=11 * (heading == "tile"))
+        for entry, registers, shared_bytes in described:
+            table.add_row(
+                entry.name,
+                entry.math,
+                "×".join(map(str, entry.tile)),
+                *map(str, (entry.stages, entry.threads, registers)),
+                f"{shared_bytes / 1024:.0f} KiB",
+            )
+        console.print(*[""] * bool(index), table)

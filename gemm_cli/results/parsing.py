@@ -14,7 +14,7 @@ from gemm_cli.delimited import Header, find_header, read_rows
 from gemm_cli.errors import InputError
 from gemm_cli.results.cells import CellError, typed
 from gemm_cli.results.formats import unguarded
-from gemm_cli.results.record import COLUMN_TYPES, COLUMNS, FORMAT, Record
+from gemm_cli.results.record import COLUMN_TYPES, COLUMNS, FORMAT, PROBLEM_COLUMNS, Record
 
 # Without one of these, a comparison would quietly check less than it seems to.
 _REQUIRED = (
@@ -137,7 +137,10 @@ def _read_cells(
 ) -> pd.DataFrame | None:
     """Measurements, nearly all distinct, are fastest as floats. None if pandas cannot read them."""
     places = {index: name for index, name in enumerate(header.names) if name in wanted}
-    reals = [i for i, name in places.items() if parse_reals and COLUMN_TYPES[name] is float]
+    # pandas may misread a number's last bit, which would make alpha or beta another problem's.
+    measured = (name for name in wanted if COLUMN_TYPES[name] is float)
+    inexact = set(measured) - set(PROBLEM_COLUMNS) if parse_reals else set()
+    reals = [index for index, name in places.items() if name in inexact]
     blanks: dict[Any, list[str]] = {index: ["", "nan"] for index in reals}
     blank_row = header.delimiter.encode() * (len(header.names) - 1) + b"\n"  # sets the width
     try:
@@ -150,7 +153,6 @@ def _read_cells(
             keep_default_na=False,
             na_values=blanks,
             skipinitialspace=True,
-            float_precision="round_trip",
         )
     except pd.errors.ParserError as error:
         raise InputError(f"{path}: {error}") from error

@@ -12,10 +12,10 @@ def test_devices_without_a_gpu_says_what_is_missing():
 
 def test_kernels_lists_what_an_architecture_can_run():
     result = gemm("kernels", "dgemm", "--arch", "sm_75")
-    rows = [line.split() for line in result.stdout.splitlines() if line.startswith("dgemm")]
+    rows = [line.split() for line in result.stdout.splitlines() if "fp64" in line]
     tilings = ("small", "medium", "large", "tall", "wide")
-    assert {row[1] for row in rows} >= {f"simt_{name}" for name in tilings}
-    assert all(row[1].startswith("simt") and 0 < int(row[6]) <= 255 for row in rows)
+    assert {row[0] for row in rows} >= {f"simt_{name}" for name in tilings}
+    assert all(row[0].startswith("simt") and 0 < int(row[5]) <= 255 for row in rows)
     assert "No kernel" in gemm("kernels", "fp8gemm", "--arch", "sm_75").stdout
 
 

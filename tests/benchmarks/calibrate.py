@@ -1,0 +1,210 @@
+"""Fits the planner's prices to a GPU, and says how far its picks are from the fastest plans.
+
+python -m tests.benchmarks.calibrate draw 1 400 > drawn.csv      random problems: seed and count
+python -m tests.benchmarks.calibrate time drawn.csv times.jsonl  a profile's plans, on GPU 0
+python -m tests.benchmarks.calibrate fit times.jsonl ...         rewrites prices.json
+python -m tests.benchmarks.calibrate judge other.jsonl           on problems that were not fitted
+"""
+
+import json
+import multiprocessing
+import statistics
+from collections import Counter
+from contextlib import suppress
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+import click
+import numpy as np
+import pandas as pd
+
+from gemm_cli.device.interface import Target
+from gemm_cli.errors import UnsupportedError
+from gemm_cli.kernels import catalogue, cost, planner, prices
+from gemm_cli.kernels.plan import Plan, sides
+from gemm_cli.problem import KINDS, TRANSPOSES, Problem
+from gemm_cli.settings import Settings
+from gemm_cli.workloads import profiles
+
+CHOICES = ("swapped", "prepared", "paired", "slices", "whole_tiles", "in_cluster")
+PULL = 0.05  # towards the present prices, which holds those that the times say little about
+
+
+@click.group(help=__doc__)
+def calibrate():
+    pass
+
+
+@calibrate.command()
+@click.argument("seed", type=int)
+@click.argument("count", type=int)
+def draw(seed, count):
+    random = np.random.default_rng(seed)
+    classes = {0.55: [(5, 13), (5, 13), (5, 14)], 0.33: [(8, 15), (0, 7.2), (7, 14)]}
+    classes[0.12] = [(4, 10), (0, 8), (14, 19)]  # general, skinny and deep; as powers of two
+    print("kind,transpose,m,n,k,batch,beta")
+    while count:
+        spans = classes[random.choice(list(classes), p=list(classes))]
+        multiple = random.choice([1, 1, 8, 16, 16, 64, 64, 128, 128])
+        sizes = [int(2 ** random.uniform(*span)) for span in spans]
+        m, n, k = (size if size < 32 else -(-size // multiple) * multiple for size in sizes)
+        m, n = random.permutation([m, n])
+        batch = 1 if random.random() < 0.92 or m * n * k > 2**27 else int(2 ** random.uniform(2, 9))
+        if m * n * k * batch < 3e10 and (m + n) * k * batch < 2.5e8:
+            kind, beta = list(KINDS)[count % len(KINDS)], int(random.random() < 0.08)
+            print(kind, random.choice(TRANSPOSES), m, n, k, batch, beta, sep=",")
+            count -= 1
+
+
+def promising(target, problem):
+    """The cheapest plans, with some of every kernel that comes near. Fewer of a long problem."""
+    priced = []
+    for entry in catalogue.entries_of(problem.kind):
+        with suppress(UnsupportedError):
+            plans = planner.plans(problem, entry, target)
+            priced += [(cost.microseconds(plan, target), plan) for plan in plans]
+    priced.sort(key=lambda pair: pair[0])
+    least = priced[0][0]
+    most, within = (8, 1.4) if least > 1000 else (22, 1.8) if least > 150 else (44, 3)
+    seen, ranked = Counter(), []
+    for price, plan in priced:
+        if price < within * least:
+            handicap = 0.04 * seen[plan.entry] if seen[plan.entry] else -0.5
+            ranked.append((price / least + handicap, price, plan))
+            seen[plan.entry] += 1
+    return [(price, plan) for _, price, plan in sorted(ranked, key=lambda row: row[0])[:most]]
+
+
+@calibrate.command("time")
+@click.argument("profile")
+@click.argument("out", type=click.File("w"))
+def time_plans(profile, out):
+    from gemm_cli.device.gpu import Gpu
+    from gemm_cli.measure.sampler import Sampler, Series, nothing
+    from gemm_cli.measure.verification import Verifier
+    from gemm_cli.providers.builtin import Planned
+    from gemm_cli.providers.cublas import Cublas
+
+    problems = [task.problem.column_major() for task in profiles.load(profile, {})]
+    with multiprocessing.Pool(4) as pool:
+        gpu = Gpu(0)
+        verifier, sampler = Verifier(gpu, Settings(), Cublas(gpu)), Sampler(gpu, "events", True)
+        for found in pool.imap(partial(promising, gpu.target), problems):
+            problem = found[0][1].problem
+            candidates = [Planned(gpu, plan) for _, plan in found]
+            operands = verifier.prepare(problem, candidates).operands
+            everyone = [
+                Series(candidate.bind(operands).launch, nothing, guess=price)
+                for candidate, (price, _) in zip(candidates, found, strict=True)
+            ]
+            for series in everyone:
+                series.launch()
+            gpu.synchronize()
+            sampler.take_turns(everyone, dict.fromkeys(range(len(found)), 2), observe=False)
+            times = [min(series.samples) for series in everyone]
+            close = [index for index, time in enumerate(times) if time < 1.15 * min(times)]
+            extra = 0 if min(times) > 1000 else 1 if min(times) > 100 else 5
+            sampler.take_turns(everyone, dict.fromkeys(close, extra), observe=False)
+            rows = [
+                [statistics.median_low(series.samples), plan.entry.name]
+                + [getattr(plan, name) for name in CHOICES]
+                for series, (_, plan) in zip(everyone, found, strict=True)
+            ]
+            described = vars(problem) | {"kind": problem.kind.name}
+            print(json.dumps([asdict(gpu.target), described, rows]), file=out, flush=True)
+
+
+def read(paths):
+    """A row for each timed plan of a kernel that the catalogue still has."""
+    entries = {(entry.kind, entry.name): entry for entry in catalogue.ENTRIES}
+    lines = [line for path in paths for line in Path(path).read_text().splitlines()]
+    rows = []
+    for number, (target, described, plans) in enumerate(map(json.loads, lines)):
+        problem = Problem(**described | {"kind": KINDS[described["kind"]]})
+        for time, name, swapped, prepared, *others in plans:
+            if entry := entries.get((problem.kind, name)):
+                sources = sides(problem)[:: -1 if swapped else 1]
+                plan = Plan(problem, entry, swapped, sources, tuple(prepared), *others)
+                rows.append((number, problem.kind.name, plan, Target(**target), time))
+    table = pd.DataFrame(rows, columns=["problem", "kind", "plan", "target", "time"])
+    return table.assign(fastest=table.groupby("problem")["time"].transform("min"))
+
+
+def show_regret(table, predicted):
+    picks = table.loc[table.assign(price=predicted).groupby("problem")["price"].idxmin()]
+    regret = np.log(picks["time"] / picks["fastest"])
+    print("The pick's time over the fastest plan's")
+    print(np.exp(regret.groupby(picks["kind"]).agg(["mean", "max"])).round(3))
+    print(f"Geometric mean of {len(picks)} problems: {np.exp(regret.mean()):.3f}")
+    print(f"Median error of a prediction: {np.median(abs(predicted / table['time'] - 1)):.1%}")
+
+
+@calibrate.command()
+@click.argument("paths", nargs=-1, required=True)
+def judge(paths):
+    table = read(paths)
+    show_regret(table, np.array(list(map(cost.microseconds, table["plan"], table["target"]))))
+
+
+@calibrate.command()
+@click.argument("paths", nargs=-1, required=True)
+def fit(paths):
+    from scipy import optimize, sparse
+
+    table, saved = read(paths), json.loads(prices.PATH.read_text())
+    demand = cost.Demand(*np.array(list(map(cost.demand, table["plan"], table["target"]))).T)
+    loops = [f"{plan.entry.family} {plan.entry.math}" for plan in table["plan"]]
+    groups = [*saved["loops"].values(), *saved["families"].values(), saved["passes"]]
+    start = np.array([value for group in groups for value in group.values()], float)
+    # For each field of the three kinds of prices, where each plan finds its value in `start`.
+    names = [*saved["loops"], *saved["families"], "passes"]
+    offsets = dict(zip(names, np.cumsum([0, *map(len, groups)]), strict=False))
+    kinds = (prices.Loop, prices.Family, prices.Passes)
+    owners = loops, [loop.split()[0] for loop in loops], ["passes"] * len(loops)
+    places = np.concatenate(
+        [
+            np.add.outer(range(len(kind._fields)), [offsets[name] for name in owner])
+            for kind, owner in zip(kinds, owners, strict=True)
+        ]
+    )
+
+    def predict(values):
+        fields = iter(values)
+        return cost.price(demand, *(kind(*(next(fields) for _ in kind._fields)) for kind in kinds))
+
+    # Only plans near the fastest matter, and an error that a problem's plans share matters less.
+    weights = (table["fastest"] / table["time"]).to_numpy()
+    member = sparse.csr_array((np.ones(len(table)), (table.index, table["problem"])))
+    mean = (
+        sparse.diags_array(1 / (member.T @ weights**2)) @ member.T @ sparse.diags_array(weights**2)
+    )
+
+    def weigh(errors):
+        return ((errors - 0.6 * (member @ (mean @ errors))).T * weights).T
+
+    def residuals(changes):
+        errors = np.log(predict((start * np.exp(changes))[places]) / table["time"].to_numpy())
+        return np.concatenate([weigh(errors), PULL * changes])
+
+    def jacobian(changes, step=1e-5):
+        values = (start * np.exp(changes))[places]
+        slopes, before = np.zeros((len(table), len(start))), predict(values)
+        for field, columns in enumerate(places):
+            moved = [*values[:field], values[field] * (1 + step), *values[field + 1 :]]
+            slopes[table.index, columns] = (predict(moved) / before - 1) / step
+        return np.concatenate([weigh(slopes), PULL * np.eye(len(start))])
+
+    changes = optimize.least_squares(
+        residuals, 0 * start, jacobian, (-5, 3), loss="soft_l1", f_scale=0.05, max_nfev=25
+    ).x
+    fitted = start * np.exp(changes)
+    for name, group in zip(names, groups, strict=True):
+        for index, field in enumerate(group):
+            group[field] = float(f"{fitted[offsets[name] + index]:.4g}")
+    prices.PATH.write_text(json.dumps(saved, indent=1) + "\n")
+    show_regret(table, predict(fitted[places]))
+
+
+if __name__ == "__main__":
+    calibrate()
