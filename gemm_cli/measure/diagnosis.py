@@ -43,10 +43,13 @@ def cause(
         if again.untouched >= found.not_numbers:
             return _never_written(c, again)
         if again.not_numbers:
-            return f"NaN{_within(c, found)}: is something read outside A or B, or divided by zero?"
+            return (
+                f"NaN{_within(c, found)}, as from a read outside A or B (check the bounds, the "
+                "--order and the grid's axes) or a division by zero"
+            )
         if expectation.beta:
             return "NaN: the workspace is read before it is written"
-        return "NaN: C is read although beta is 0"
+        return "NaN: C is read although beta is 0 (test beta first, or try --beta 1)"
     if found.untouched == wrong.count:
         return _never_written(c, found)
     if found.zeros == wrong.count:
@@ -61,8 +64,8 @@ def cause(
     elif 0 < found.error < 2**-5 and not c.element.is_integer:
         return (
             f"bits are lost: the error is {found.error:.1e} where {stage.problem.kind}'s sums may "
-            f"have {bounds.sum_error(stage):.1e}; are inputs or sums rounded to a narrower type"
-            f"{', such as tf32' if stage.problem.kind.math == 'fp32' else ''}?"
+            f"have {bounds.sum_error(stage):.1e}; something is rounded to a narrower type"
+            f"{', such as tf32' if stage.problem.kind.math == 'fp32' else ''}"
         )
     return f"wrong values{_within(c, found)}"
 

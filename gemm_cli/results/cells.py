@@ -100,7 +100,9 @@ def _truth(cell: str) -> bool:
 
 
 def _whole(cell: str, delimiter: str) -> int:
-    return int(cell if cell.isdecimal() else profile_cells.parse("m", cell, delimiter))
+    if plain := re.fullmatch(r"(\d+)([.,]0{1,2})?", cell):  # a seed may be 0, or over any size
+        return int(plain[1])
+    return int(profile_cells.parse("m", cell, delimiter))
 
 
 def _real(cell: str, mark: str | None) -> float:

@@ -82,6 +82,7 @@ def test_resume_refuses_another_gpu(tmp_path):
 def test_a_file_saved_again_by_a_spreadsheet(tmp_path):
     path = save(tmp_path / "rows.csv", [timed(1, 50.5), timed(2, 12.25)])
     table = pd.read_csv(path).replace({True: "TRUE", False: "FALSE"})
+    table["seed"] = 0.0
     saved = tmp_path / "saved.csv"
     table.to_csv(
         saved, sep=";", decimal=",", index=False, encoding="utf-8-sig", lineterminator="\r\n"
