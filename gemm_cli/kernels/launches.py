@@ -62,12 +62,13 @@ class _Builder:
         assert kernel is not None, "the planner prepares what a kernel cannot read"
         blocks = plan.items
         arguments: tuple[Argument, ...] = (self.parameters(is_main_loop=True),)
+        is_fallback = self.condition == Condition.IF_FALLEN_BACK
+        if (entry.family == "wgmma" or is_fallback) and not plan.in_cluster:
+            blocks = _equal_waves(blocks, concurrent_blocks(entry, self.target), plan)
         if entry.family == "wgmma":
-            if not plan.in_cluster:
-                blocks = _equal_waves(blocks, concurrent_blocks(entry, self.target), plan)
             split = self.split_operands() if plan.splits else parameters.SplitOperands()
             arguments = (*self.tensor_maps(), *arguments, split, c_int(plan.stores_boxes))
-        follows = any(plan.prepared) or self.condition == Condition.IF_FALLEN_BACK
+        follows = any(plan.prepared) or is_fallback
         return Launch(
             kernel,
             (blocks,),

@@ -69,6 +69,7 @@ class WgmmaEntry(Entry):
             self.tile.y,
             self.stages,
             self.staging_kib,
+            str(not self.name.endswith("_free")).lower(),
         )
         entry = f"gemm::wgmma::gemm<gemm::wgmma::Policy<{', '.join(map(str, policy))}>>"
         return Kernel(KERNEL_SOURCES / "wgmma" / "gemm.cu", entry)
@@ -101,16 +102,29 @@ _SMALL: tuple[_Shape, ...] = (
     (128, 64, 8, 17),
     (128, 16, 8, 9),
     (64, 64, 10, 17),
+    (64, 32, 8, 9),
     (64, 16, 12, 9),
 )
-_PLAIN: tuple[_Shape, ...] = ((128, 256, 4, 17), (128, 256, 3, 40, "_shallow"), *_SMALL)
+_PLAIN: tuple[_Shape, ...] = (
+    (128, 256, 4, 17),
+    (128, 256, 3, 40, "_shallow"),
+    (192, 192, 4, 9),
+    *_SMALL,
+)
 _SHAPES: dict[str, tuple[_Shape, ...]] = {
-    "sgemm": ((128, 128, 3, 15), (128, 128, 2, 32, "_shallow"), (128, 64, 4, 9), (64, 64, 6, 17)),
+    "sgemm": (
+        (128, 128, 3, 15),
+        (128, 128, 2, 32, "_shallow"),
+        (128, 128, 3, 15, "_free"),
+        (128, 64, 4, 9),
+        (128, 32, 4, 9),
+        (64, 64, 6, 17),
+    ),
     "hgemm": _PLAIN,
     "wgemm": _PLAIN,
     "bf16gemm": _PLAIN,
-    "igemm": _PLAIN,
-    "tf32gemm": _PLAIN,
-    "fp8gemm": ((256, 128, 4, 17), *_SMALL),
+    "igemm": (*_PLAIN, (128, 256, 4, 17, "_free"), (256, 128, 4, 17)),
+    "tf32gemm": (*_PLAIN, (128, 256, 4, 17, "_free"), (256, 128, 4, 17)),
+    "fp8gemm": ((256, 128, 4, 17), (256, 128, 4, 17, "_free"), (128, 192, 4, 17), *_SMALL),
 }
 ENTRIES = tuple(entry(KINDS[kind], *shape) for kind in _SHAPES for shape in _SHAPES[kind])

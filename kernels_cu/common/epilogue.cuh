@@ -14,6 +14,10 @@ struct Epilogue {
   Scalar alpha, beta;
   Activation activation;
 
+  __device__ __forceinline__ bool only_scales() const {
+    return beta == 0 && !bias && activation == Activation::none;
+  }
+
   // `old(i)` gives the value in C that values[i] replaces and `bias_of(i)` its bias; each is
   // called only if needed. The tests stand outside the loops, so an unused feature costs a branch.
   template <int Count, class Old, class Bias>

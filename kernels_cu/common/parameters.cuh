@@ -27,6 +27,11 @@ struct Output {
   int64 leading;
   int64 batch_stride;
   int m, n;
+
+  template <class Element>
+  __device__ __forceinline__ Element* at(int batch, int row, int column) const {
+    return static_cast<Element*>(data) + batch * batch_stride + column * leading + row;
+  }
 };
 
 // Which launches of a plan run, where that depends on the data.

@@ -15,7 +15,7 @@ __device__ __forceinline__ void write_runs(const Parameters<Scalar>& parameters,
                                            int column, int column_step, int column_limit) {
   using Run = Vector<Out, Length>;
   const Output& c = parameters.c;
-  Out* first = static_cast<Out*>(c.data) + batch * c.batch_stride + column * c.leading + row;
+  Out* first = c.at<Out>(batch, row, column);
   auto run = [&](int g) { return reinterpret_cast<Run*>(first + g * (column_step * c.leading)); };
   auto inside = [&](int g) { return column + g * column_step < column_limit; };
 
@@ -79,12 +79,13 @@ struct Patch {
   // A thread's share: `Length` rows from `row`, in every `column_step`th column from `column`.
   template <int Threads, int Length>
   struct Share {
-    int row, column, column_step, pitch, width;
+    int row, column, column_step, step_bits, pitch, width;
 
     __device__ __forceinline__ Share(bool swapped, int thread)
         : row(thread * Length & ((swapped ? Y : X) - 1)),
           column(swapped ? uint32(thread) * Length / Y : uint32(thread) * Length / X),
           column_step(swapped ? Threads * Length / Y : Threads * Length / X),
+          step_bits(31 - __clz(column_step)),
           pitch((swapped ? Y : X) + vector),
           width(swapped ? X : Y) {}
   };
@@ -100,6 +101,28 @@ struct Patch {
     const Share<Threads, Length> share(parameters.swapped, thread);
     const int width = smaller(share.width, parameters.c.n - first_column);
     if (first_row + share.row >= parameters.c.m) return;
+
+    // The usual case gets a loop of a few instructions: tensor cores may be idle meanwhile.
+    // fp64's main loops are slow beside any epilogue, and have no register to spare.
+    if (sizeof(Scalar) < 8 && slices == 1 && parameters.epilogue.only_scales()) {
+      const Output& c = parameters.c;
+      Out* out = c.at<Out>(batch, first_row + share.row, first_column + share.column);
+      const Scalar* in = sums + share.column * share.pitch + share.row;
+      const int64 out_step = share.column_step * c.leading;
+#pragma unroll groups
+      for (int left = (width - share.column + share.column_step - 1) >> share.step_bits; left > 0;
+           --left) {
+        const Run run = *reinterpret_cast<const Run*>(in);
+        Vector<Out, Length> result;
+#pragma unroll
+        for (int i = 0; i < Length; ++i)
+          result[i] = narrow<Out>(parameters.epilogue.alpha * run[i]);
+        *reinterpret_cast<Vector<Out, Length>*>(out) = result;
+        in += share.column_step * share.pitch;
+        out += out_step;
+      }
+      return;
+    }
 
     // The blocks of a cluster take columns in turn, and add them up in the order of their ranks.
     const int step = share.column_step * slices;

@@ -58,7 +58,7 @@ struct Tally {
   int threads, true_predicates;
 };
 Tally block_barrier(bool predicate, Site site);
-void named_barrier(int barrier, int threads, Site site);
+void named_barrier(int barrier, int threads, bool waits, Site site);
 void cluster_barrier(Site site);
 void warp_barrier(uint32 lanes, Site site);
 uint64 shuffle(uint32 lanes, uint64 value, int source, Site site);

@@ -46,8 +46,8 @@ __device__ __forceinline__ bool is_k_major(const Operand& operand) {
 }
 
 template <class Input, class Out, class Tile, Major MajorX, Major MajorY>
-__global__ void __launch_bounds__(Tile::threads, Tile::blocks)
-    kernel(const __grid_constant__ Parameters<Sum<Input>> parameters) {
+__device__ __forceinline__ void compute(const Parameters<Sum<Input>>& parameters,
+                                        const Work& work) {
   using PanelX = Panel<Input, Tile::x, Tile::depth, Tile::threads>;
   using PanelY = Panel<Input, Tile::y, Tile::depth, Tile::threads>;
   constexpr int words = PanelX::words, stage_size = PanelX::size + PanelY::size;
@@ -59,13 +59,11 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
   const Share<PanelX, Tile::x, Tile::thread_x> share_x{square % squares_x * 2 + thread % 2};
   const Share<PanelY, Tile::y, Tile::thread_y> share_y{square / squares_x * 2 + thread / 2 % 2};
 
-  const Work work = parameters.schedule[blockIdx.x];
   const Windows<Input, Tile::depth> windows(parameters, work, is_k_major<MajorX>(parameters.x),
                                             is_k_major<MajorY>(parameters.y));
   PanelX panel_x{windows.x};
   PanelY panel_y{windows.y};
   Word<Input>* const shared = reinterpret_cast<Word<Input>*>(ptx::dynamic_shared());
-  if (!parameters.begin()) return;
 
   auto fetch = [&] {
     panel_x.fetch();
@@ -140,6 +138,18 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
       }
     }
   });
+}
+
+// There is usually a block for each item. As a fallback that seldom runs, it gets just one wave.
+template <class Input, class Out, class Tile, Major MajorX, Major MajorY>
+__global__ void __launch_bounds__(Tile::threads, Tile::blocks)
+    kernel(const __grid_constant__ Parameters<Sum<Input>> parameters) {
+  if (!parameters.begin()) return;
+#pragma unroll 1
+  for (uint32 item = blockIdx.x; item < uint32(parameters.schedule.items); item += gridDim.x) {
+    compute<Input, Out, Tile, MajorX, MajorY>(parameters, parameters.schedule[item]);
+    __syncthreads();
+  }
 }
 
 }  // namespace gemm::simt

@@ -14,8 +14,8 @@ struct Consumer {
 
   typename P::Shared& shared;
   const Parameters<typename P::Scalar>& parameters;
-  int first_row;  // of its first strip, in the tile
-  int thread;     // in the warpgroup
+  int index;   // among the block's consumers
+  int thread;  // in the warpgroup
   Cursor<P::stages> cursor = {};
   Counts counts = {};  // of the runs of X that it has split
   float x_scales[2];   // of its two rows, in this step
@@ -34,7 +34,27 @@ struct Consumer {
     }
   }
 
+  // Call once, before all else.
+  __device__ __forceinline__ void begin() {
+    if (index == 1) pass_turn();
+  }
+
  private:
+  static constexpr int turn_barriers = 4;  // after the block's and the writers'
+
+  __device__ __forceinline__ int first_row(int strip) const {
+    return (index * P::strips + strip) * 64;
+  }
+
+  __device__ __forceinline__ void take_turn() {
+    if constexpr (P::takes_turns) ptx::named_barrier(turn_barriers + index, 256);
+    ptx::wgmma_fence();
+  }
+
+  __device__ __forceinline__ void pass_turn() {
+    if constexpr (P::takes_turns) ptx::arrive_at_named_barrier(turn_barriers + 1 - index, 256);
+  }
+
   // One step is always queued behind the one that runs, so the tensor cores never wait.
   template <bool XKMajor, bool YKMajor>
   __device__ __forceinline__ void multiply_back_to_back(Sums (&sums)[P::strips], int steps) {
@@ -48,7 +68,7 @@ struct Consumer {
       for (int i = 0; i < instructions_per_step; ++i) {
 #pragma unroll
         for (int strip = 0; strip < P::strips; ++strip) {
-          const Descriptor<XKMajor> x(stage.x[0] + (first_row + 64 * strip) * row_bytes);
+          const Descriptor<XKMajor> x(stage.x[0] + first_row(strip) * row_bytes);
           ptx::wgmma<Input, !XKMajor, !YKMajor>(sums[strip], x[i], y[i], step > 0 || i > 0);
         }
       }
@@ -77,7 +97,7 @@ struct Consumer {
       const auto& stage = wait_for_stage();
 #pragma unroll
       for (int strip = 0; strip < P::strips; ++strip) {
-        const int row = first_row + 64 * strip;
+        const int row = first_row(strip);
         const bool is_last = strip == P::strips - 1;
         if constexpr (P::promotes) {
           Sums step_sums;
@@ -108,7 +128,7 @@ struct Consumer {
     };
     // The small terms go first, while the sum is too small to truncate them.
     auto queue_halves = [&](const auto& high, const auto& low) {
-      ptx::wgmma_fence();
+      take_turn();
       queue(low, y, false);
       queue(high, Descriptor<>(stage.y[P::planes - 1]), true);
       queue(high, y, true);
@@ -131,13 +151,14 @@ struct Consumer {
         load_transposed<Input>(x[i], stage.x[0], row + thread / 32 * 16, i, thread % 32);
         ptx::pin(x[i]);
       }
-      ptx::wgmma_fence();
+      take_turn();
       queue(x, y, !P::promotes);
     } else {
-      ptx::wgmma_fence();
+      take_turn();
       queue(Descriptor<>(stage.x[0] + row * row_bytes), y, false);
     }
     ptx::wgmma_commit();
+    pass_turn();
   }
 
   template <class Fragments>

@@ -50,7 +50,8 @@ __global__ void __launch_bounds__(P::threads, 1)
     }
   } else {
     if constexpr (P::trades_registers) ptx::claim_registers<P::consumer_registers>();
-    Consumer<P> consumer{shared, parameters, warpgroup * P::strips * 64, thread};
+    Consumer<P> consumer{shared, parameters, warpgroup, thread};
+    consumer.begin();
     Writer<P> writer{shared.staging[warpgroup], parameters, stores_boxes ? &c_map : nullptr,
                      warpgroup, thread};
     const Counts counts_of_y = P::feed == Feed::splitting ? split.census().y : Counts{};

@@ -26,7 +26,7 @@ enum class Feed {
 // A block is `Consumers` warpgroups, each with `Strips` strips of 64 rows of X by `Width` rows
 // of Y. Each has `StagingKiB` of shared memory to pass its results through.
 template <class InputType, class OutputType, Feed FeedOfX, int Consumers, int Strips, int Width,
-          int Stages, int StagingKiB>
+          int Stages, int StagingKiB, bool Turns>
 struct Policy {
   using Input = InputType;
   using Out = OutputType;
@@ -42,6 +42,10 @@ struct Policy {
   // Tensor cores truncate as they add, and keep only 13 bits for fp8. Where that would show, each
   // step is summed from zero and then added to the total by ordinary arithmetic.
   static constexpr bool promotes = has_halves || same<Input, e4m3>;
+
+  // Whether two consumers are made to use the tensor cores in turn: see
+  // Consumer::multiply_in_turns.
+  static constexpr bool takes_turns = Turns && Consumers == 2 && (promotes || through_registers);
 
   // Two consumers and a producer get 168 registers each, and three get 128. Consumers that need
   // more take them from a whole producer warpgroup; otherwise the producer is a single warp.

@@ -10,7 +10,11 @@ inline char* dynamic_shared() { return static_cast<char*>(emulator::dynamic_shar
 using emulator::shared_address;
 
 inline void named_barrier(int barrier, int threads, emulator::Site site = {}) {
-  emulator::named_barrier(barrier, threads, site);
+  emulator::named_barrier(barrier, threads, true, site);
+}
+
+inline void arrive_at_named_barrier(int barrier, int threads, emulator::Site site = {}) {
+  emulator::named_barrier(barrier, threads, false, site);
 }
 
 }  // namespace gemm::ptx

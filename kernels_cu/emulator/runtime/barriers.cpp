@@ -134,7 +134,7 @@ Tally block_barrier(bool predicate, Site site) {
   return barrier.last;
 }
 
-void named_barrier(int number, int threads, Site site) {
+void named_barrier(int number, int threads, bool waits, Site site) {
   if (number < 0 || number > 15 || threads <= 0 || threads % 32) {
     fail(Status::fault, "asks for barrier %d among %d threads: there are 16, for whole warps",
          number, threads);
@@ -142,7 +142,10 @@ void named_barrier(int number, int threads, Site site) {
   // A warp counts as 32 threads, however many are left; its last to go on brings the count.
   meet_warp(~0u, "bar.sync", site, nullptr, [](Thread*, uint32) {});
   const bool last = alive_lanes(current) >> lane() == 1;
-  join(current->block->barriers[number], last ? 32 : 0, threads, "bar.sync", site);
+  Barrier& barrier = current->block->barriers[number];
+  if (waits) return join(barrier, last ? 32 : 0, threads, "bar.sync", site);
+  barrier.arrivals += last ? 32 : 0;
+  release(barrier, threads);
 }
 
 void cluster_barrier(Site site) { join(cluster, 1, alive_threads(), "barrier.cluster", site); }
