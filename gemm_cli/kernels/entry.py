@@ -22,6 +22,7 @@ class Form(NamedTuple):
     k_major: bool
     alignment: int  # bytes, at most 16, that divide its address and its strides
     is_split: bool = False  # into fp16x3's halves
+    is_ragged: bool = False  # its lines do not end on a multiple of 16 bytes
 
 
 PACKED = Form(k_major=True, alignment=16)  # what the pack kernel makes of any operand
@@ -48,6 +49,11 @@ class Entry(ABC):
     @abstractmethod
     def resident_blocks(self) -> int:
         """The blocks that a multiprocessor has registers for."""
+
+    @property
+    def reduces_in_cluster(self) -> bool:
+        """Whether the blocks of a cluster can add up their slices of k."""
+        return True
 
     @abstractmethod
     def obstacle(self, target: Target) -> str | None:

@@ -152,16 +152,16 @@ class _Builder:
     def tensor_maps(self) -> tuple[TensorMap, TensorMap, TensorMap]:
         plan, problem, tile = self.plan, self.problem, self.plan.entry.tile
 
-        def describe(side: Side, address: int, k: int, rows: int, is_input: bool) -> TensorMap:
+        def describe(side: Side, address: int, rows: int, is_input: bool) -> TensorMap:
             size = side.element_size
-            inner, outer = (k, side.rows) if side.k_major else (side.rows, k)
+            inner, outer = (side.k, side.rows) if side.k_major else (side.rows, side.k)
             strides = (side.leading * size, (side.batch_stride or side.leading * outer) * size)
             box = (ROW_BYTES // size, rows if side.k_major else ROW_BYTES // size)
             rounds = is_input and plan.entry.math == "tf32"
             return TensorMap(address, size, (inner, outer, problem.batch), strides, box, rounds)
 
         x, y = (
-            describe(side, address, side.leading if side.is_split else problem.k, rows, True)
+            describe(side, address, rows, True)
             for side, address, rows in zip(
                 plan.operands, self.addresses, (tile.x, tile.y >> plan.paired), strict=True
             )
@@ -171,8 +171,8 @@ class _Builder:
         # C is described like an operand whose k is Y's rows.
         x_rows, y_rows = (side.rows for side in plan.sources)
         size = problem.kind.output.size
-        c = Side(x_rows, plan.swapped, problem.ldc, problem.c.batch_stride, size)
-        return x, y, describe(c, self.operands.c, y_rows, STRIP_ROWS, False)
+        c = Side(x_rows, y_rows, plan.swapped, problem.ldc, problem.c.batch_stride, size)
+        return x, y, describe(c, self.operands.c, STRIP_ROWS, False)
 
     def sources(self, tile_rows: int, tile_depth: int) -> tuple[Structure, int]:
         """What a preparing pass reads, and how many tiles that makes."""

@@ -37,7 +37,8 @@ class MmaEntry(Entry):
             return None
         if self.tile.x == self.tile.y and x.k_major and not y.k_major:
             return None  # the same work as with X and Y swapped
-        copies = ("wide" if alignment == 16 else "narrow") if self.specialised else "either"
+        is_wide = alignment == 16 and not (x.is_ragged or y.is_ragged)
+        copies = ("wide" if is_wide else "narrow") if self.specialised else "either"
         tiling = ", ".join(map(str, (*self.tile, *self.warp_tile, self.stages, self.blocks)))
         arguments = (
             "gemm::tf32" if self.math == "tf32" else self.kind.input.cuda,

@@ -18,6 +18,7 @@ class Side(NamedTuple):
     """X or Y: `Operand` of common/parameters.cuh, without its address."""
 
     rows: int
+    k: int
     k_major: bool
     leading: int
     batch_stride: int  # 0 for a single matrix
@@ -27,7 +28,8 @@ class Side(NamedTuple):
     @property
     def form(self) -> Form:
         strides = math.gcd(self.leading, self.batch_stride) * self.element_size
-        return Form(self.k_major, math.gcd(strides, 16), self.is_split)
+        line = (self.k if self.k_major else self.rows) * self.element_size
+        return Form(self.k_major, math.gcd(strides, 16), self.is_split, line % 16 != 0)
 
 
 def sides(problem: Problem) -> tuple[Side, Side]:
@@ -39,7 +41,7 @@ def sides(problem: Problem) -> tuple[Side, Side]:
             # A plain vector, whatever its transpose: no step to a second row is ever taken.
             k_major, leading = True, round_up(problem.k, 16)
         batch_stride = layout.batch_stride if problem.batch > 1 else 0
-        return Side(layout.rows, k_major, leading, batch_stride, problem.kind.input.size)
+        return Side(layout.rows, problem.k, k_major, leading, batch_stride, problem.kind.input.size)
 
     return (
         side(problem.a, problem.transpose[0] == "t"),
@@ -146,7 +148,8 @@ class Plan:
         else:
             size = side.element_size
             leading = round_up(self.problem.k, LINE_BYTES // size)
-        return Side(side.rows, True, leading, leading * side.rows, size, self.splits)
+        k = leading if self.splits else side.k
+        return Side(side.rows, k, True, leading, leading * side.rows, size, self.splits)
 
     @property
     def scales_per_line(self) -> tuple[int, int]:

@@ -124,10 +124,11 @@ def _slicings(plan: Plan, target: Target, split_k: int | None) -> Iterator[Plan]
         fitting = (target.multiprocessors // plan.tiles, wave // plan.tiles)
         counts = {1, *fitting, *(count // 2 for count in fitting)}
         counts |= {count for count in (2, 3, 4, 6, 8) if count * plan.tiles <= 3 * wave}
+    has_clusters = target.capability == 90 and plan.entry.reduces_in_cluster
     # More slices than steps would only add empty ones.
     for slices in sorted({min(count, plan.steps) for count in counts if count > 0}):
         yield replace(plan, slices=slices)
-        if 1 < slices <= _LARGEST_CLUSTER and target.capability == 90 and not plan.paired:
+        if 1 < slices <= _LARGEST_CLUSTER and has_clusters and not plan.paired:
             yield replace(plan, slices=slices, in_cluster=True)
 
     # Where the last wave is half empty or worse, slicing only its tiles fills it.

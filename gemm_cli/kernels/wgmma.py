@@ -20,6 +20,7 @@ class WgmmaEntry(Entry):
 
     consumers: int
     staging_kib: int
+    alternates: bool  # each consumer has tiles of its own
 
     @property
     def splits(self) -> bool:
@@ -43,6 +44,10 @@ class WgmmaEntry(Entry):
     def resident_blocks(self) -> int:
         return 2 if self.consumers == 1 else 1
 
+    @property
+    def reduces_in_cluster(self) -> bool:
+        return not self.alternates
+
     def obstacle(self, target: Target) -> str | None:
         if target.capability == 90:
             return None
@@ -55,7 +60,7 @@ class WgmmaEntry(Entry):
             return self._instance("split" if x.is_split else "splitting")
         if self.element.size == 2 or (x.k_major and y.k_major):
             return self._instance("shared")
-        if y.k_major and self.tile.x % self.tile.depth == 0:
+        if y.k_major and self.tile.x % self.tile.depth == 0 and not self.alternates:
             return self._instance("registers")
         return None
 
@@ -65,11 +70,11 @@ class WgmmaEntry(Entry):
             self.kind.output.cuda,
             f"gemm::wgmma::Feed::{feed}",
             self.consumers,
-            self.tile.x // STRIP_ROWS // self.consumers,
+            self.tile.x // STRIP_ROWS // (1 if self.alternates else self.consumers),
             self.tile.y,
             self.stages,
             self.staging_kib,
-            str(not self.name.endswith("_free")).lower(),
+            str(self.alternates).lower(),
         )
         entry = f"gemm::wgmma::gemm<gemm::wgmma::Policy<{', '.join(map(str, policy))}>>"
         return Kernel(KERNEL_SOURCES / "wgmma" / "gemm.cu", entry)
@@ -80,7 +85,9 @@ def entry(
 ) -> WgmmaEntry:
     math = "fp16x3" if kind.name == "sgemm" else kind.math
     consumers = 2 if x == 256 else x // STRIP_ROWS
-    sums_per_row = (x // STRIP_ROWS // consumers + (math in ("fp16x3", "fp8"))) * y
+    alternates = suffix == "_alternating"
+    strips = x // STRIP_ROWS // (1 if alternates else consumers)
+    sums_per_row = (strips + (math in ("fp16x3", "fp8"))) * y
     trades_registers = consumers > 1 and sums_per_row > 128
     return WgmmaEntry(
         kind=kind,
@@ -91,6 +98,7 @@ def entry(
         threads=consumers * 128 + (128 if trades_registers else 32),
         consumers=consumers,
         staging_kib=staging_kib,
+        alternates=alternates,
     )
 
 
@@ -109,13 +117,14 @@ _PLAIN: tuple[_Shape, ...] = (
     (128, 256, 4, 17),
     (128, 256, 3, 40, "_shallow"),
     (192, 192, 4, 9),
+    (128, 192, 4, 32, "_alternating"),
+    (128, 128, 5, 32, "_alternating"),
     *_SMALL,
 )
 _SHAPES: dict[str, tuple[_Shape, ...]] = {
     "sgemm": (
         (128, 128, 3, 15),
         (128, 128, 2, 32, "_shallow"),
-        (128, 128, 3, 15, "_free"),
         (128, 64, 4, 9),
         (128, 32, 4, 9),
         (64, 64, 6, 17),
@@ -123,8 +132,8 @@ _SHAPES: dict[str, tuple[_Shape, ...]] = {
     "hgemm": _PLAIN,
     "wgemm": _PLAIN,
     "bf16gemm": _PLAIN,
-    "igemm": (*_PLAIN, (128, 256, 4, 17, "_free"), (256, 128, 4, 17)),
-    "tf32gemm": (*_PLAIN, (128, 256, 4, 17, "_free"), (256, 128, 4, 17)),
-    "fp8gemm": ((256, 128, 4, 17), (256, 128, 4, 17, "_free"), (128, 192, 4, 17), *_SMALL),
+    "igemm": (*_PLAIN, (256, 128, 4, 17)),
+    "tf32gemm": (*_PLAIN, (256, 128, 4, 17)),
+    "fp8gemm": ((256, 128, 4, 17), (128, 192, 4, 17), *_SMALL),
 }
 ENTRIES = tuple(entry(KINDS[kind], *shape) for kind in _SHAPES for shape in _SHAPES[kind])

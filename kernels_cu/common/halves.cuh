@@ -4,6 +4,7 @@
 
 #include "common/guard.cuh"
 #include "ptx/math.cuh"
+#include "ptx/mma.cuh"
 
 namespace gemm {
 
@@ -29,24 +30,35 @@ struct Halves {
     const float factor = __uint_as_float(uint32(127 + 14 - exponent) << 23);
     scale = __uint_as_float(uint32(127 - 14 + exponent) << 23);
 
-    int tally = 0;
-    float scaled[count];
+    // Counting takes the high halves, two at a time. To round up to a limit loses nothing.
+    constexpr uint32 ones = 0x3c003c00, small_limits = 0x5c005c00, tiny_limits = 0x30003000;
+    uint32 smalls = 0, maybe_tiny = 0;
 #pragma unroll
-    for (int i = 0; i < count; ++i) {
-      scaled[i] = values[i] * factor;
-      if (fabsf(scaled[i]) < 256.f) tally += 1;
-      if (fabsf(scaled[i]) < 0.125f && values[i] != 0) tally += 1 << 8;
-      if (i < dropped) scaled[i] = 0;
+    for (int i = 0; i < count / 2; ++i) {
+      const float first = values[2 * i] * factor, second = values[2 * i + 1] * factor;
+      high[i] = narrow_pair<half>(first, second);
+      low[i] = narrow_pair<half>(first - ptx::half_to_float(high[i] & 0xffff),
+                                 second - ptx::half_to_float(high[i] >> 16));
+      smalls = ptx::fma_halves(ptx::halves_under(high[i], small_limits), ones, smalls);
+      maybe_tiny |= ptx::halves_under(high[i], tiny_limits);
+    }
+    int tally = ptx::half_to_float(smalls & 0xffff) + ptx::half_to_float(smalls >> 16);
+    if (maybe_tiny) {
+#pragma unroll
+      for (int i = 0; i < count; ++i) {
+        if (values[i] != 0 && (high[i / 2] >> i % 2 * 16 & 0x7fff) < uint16(tiny_limits))
+          tally += 1 << 8;
+      }
     }
     tally = over_run(tally, [](int a, int b) { return a + b; });
     const int small = largest ? tally & 255 : 0, tiny = tally >> 8;
     counts = {small, !is_in_range ? Counts::hopeless : tiny ? small + tiny : 0};
 
+    if (dropped <= 0) return;
 #pragma unroll
     for (int i = 0; i < count / 2; ++i) {
-      high[i] = narrow_pair<half>(scaled[2 * i], scaled[2 * i + 1]);
-      low[i] = narrow_pair<half>(scaled[2 * i] - ptx::half_to_float(high[i] & 0xffff),
-                                 scaled[2 * i + 1] - ptx::half_to_float(high[i] >> 16));
+      const uint32 kept = dropped > 2 * i + 1 ? 0 : dropped > 2 * i ? 0xffff0000 : ~0u;
+      high[i] &= kept, low[i] &= kept;
     }
   }
 

@@ -21,6 +21,16 @@ struct Constant {
   static constexpr int value = Value;
 };
 
+// Compiles `body` for both values of a flag, or for just the one that the flag is `Known` to have.
+template <bool Known = false, bool Value = false, class Body>
+__device__ __forceinline__ void specialise(bool flag, Body body) {
+  if constexpr (Known) {
+    body(Constant<Value>{});
+  } else {
+    flag ? body(Constant<1>{}) : body(Constant<0>{});
+  }
+}
+
 __host__ __device__ constexpr int smaller(int a, int b) { return a < b ? a : b; }
 __host__ __device__ constexpr int larger(int a, int b) { return a > b ? a : b; }
 __host__ __device__ constexpr int divide_up(int a, int b) { return (a + b - 1) / b; }

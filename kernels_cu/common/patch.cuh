@@ -103,8 +103,7 @@ struct Patch {
     if (first_row + share.row >= parameters.c.m) return;
 
     // The usual case gets a loop of a few instructions: tensor cores may be idle meanwhile.
-    // fp64's main loops are slow beside any epilogue, and have no register to spare.
-    if (sizeof(Scalar) < 8 && slices == 1 && parameters.epilogue.only_scales()) {
+    if (slices == 1 && parameters.epilogue.only_scales()) {
       const Output& c = parameters.c;
       Out* out = c.at<Out>(batch, first_row + share.row, first_column + share.column);
       const Scalar* in = sums + share.column * share.pitch + share.row;

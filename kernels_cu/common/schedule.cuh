@@ -33,15 +33,18 @@ struct Schedule {
   int last_band;
 
   __device__ __forceinline__ Work operator[](int item) const {
-    if (item < whole_tiles) return whole(item);
-    const int index = item - whole_tiles, slice = slices.remainder(index >> paired);
-    const int tile = (slices.quotient(index >> paired) << paired) + (index & paired);
-    const int longer_slices = steps - steps_per_slice * slices.value;
-    Work work = whole(whole_tiles + tile);
-    work.first_step = slice * steps_per_slice + smaller(slice, longer_slices);
-    work.last_step = work.first_step + steps_per_slice + (slice < longer_slices);
-    if (cluster_slices == 1) work.partial = tile * slices.value + slice;
-    return work;
+    int tile = item, first_step = 0, last_step = steps, partial = -1;
+    if (item >= whole_tiles) {
+      const int index = item - whole_tiles, slice = slices.remainder(index >> paired);
+      const int sliced_tile = (slices.quotient(index >> paired) << paired) + (index & paired);
+      const int longer_slices = steps - steps_per_slice * slices.value;
+      tile = whole_tiles + sliced_tile;
+      first_step = slice * steps_per_slice + smaller(slice, longer_slices);
+      last_step = first_step + steps_per_slice + (slice < longer_slices);
+      if (cluster_slices == 1) partial = sliced_tile * slices.value + slice;
+    }
+    const Work place = whole(tile);
+    return {place.batch, place.x, place.y, first_step, last_step, partial};
   }
 
   __device__ __forceinline__ Work whole(int tile) const {

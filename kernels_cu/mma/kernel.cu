@@ -16,8 +16,8 @@ struct Tiling {
   static_assert(Stages >= 2, "one stage is read while another is filled");
 };
 
-// Copies are of 16 bytes if the operand's alignment allows, and otherwise of one word. To choose
-// at run time saves instances, but the branch keeps the copies from hiding between the mmas.
+// Copies are of 16 bytes if the operand's alignment and length allow, and otherwise of one word. To
+// choose at run time saves instances, but the branch keeps the copies from hiding between the mmas.
 enum class Copies { wide, narrow, either };
 
 template <class Input, class Out, class Tile, bool XKMajor, bool YKMajor, Copies Width>
@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
   // Starts the copies of the next step. After the last one, they read nothing.
   auto fill = [&](int stage) {
     auto copy = [](auto panel, char* destination, Window<Input>& window) {
-      if (Width == Copies::either ? window.aligned : Width == Copies::wide) {
+      if (Width == Copies::either ? panel.suits_wide_copies(window) : Width == Copies::wide) {
         panel.template copy<Tile::threads, 16>(destination, window);
       } else {
         panel.template copy<Tile::threads, larger(4, sizeof(Input))>(destination, window);

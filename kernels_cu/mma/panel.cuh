@@ -32,6 +32,12 @@ struct Panel {
   static constexpr int lines = KMajor ? Rows : Depth, line_length = KMajor ? Depth : Rows;
   static constexpr int bytes = Rows * Depth * size;
 
+  // Whether each 16 bytes of the window's first step are aligned, and wholly in it or outside it.
+  static __device__ __forceinline__ bool suits_wide_copies(const Window<Element>& window) {
+    return window.aligned &&
+           smaller(KMajor ? window.depth : window.rows, line_length) % (16 / size) == 0;
+  }
+
   // Starts the copies of the window's first step, `Width` bytes at a time. What lies outside the
   // window becomes zero. There is no branch here, so the copies can go out between mmas.
   template <int Threads, int Width>
@@ -42,14 +48,18 @@ struct Panel {
     const int line = threadIdx.x / copies_per_line, start = threadIdx.x % copies_per_line * length;
     if (lines_per_pass > lines && line >= lines) return;
 
-    const int lines_left = (KMajor ? window.rows : window.depth) - line;
     const int length_left = (KMajor ? window.depth : window.rows) - start;
-    const int valid_bytes = larger(0, smaller(length, length_left)) * size;
+    const int lines_left = length_left > 0 ? (KMajor ? window.rows : window.depth) - line : 0;
     const Element* source = window.first + line * window.leading + start;
 #pragma unroll
     for (int pass = 0; pass < lines; pass += lines_per_pass) {
       char* destination = join(panel, offset(stored(line), start), offset(stored(pass), 0));
-      ptx::copy_async<Width>(destination, source, pass < lines_left ? valid_bytes : 0);
+      if constexpr (Width == 16 || length == 1) {
+        ptx::copy_async_if<Width>(destination, source, pass < lines_left);
+      } else {
+        const int valid_bytes = smaller(length, length_left) * size;
+        ptx::copy_async_part(destination, source, pass < lines_left ? valid_bytes : 0);
+      }
       source += lines_per_pass * window.leading;
     }
   }

@@ -13,10 +13,14 @@ __device__ __forceinline__ int cluster_rank() {
   return rank;
 }
 
-// Waits for every thread of the cluster that has not ended, and orders their memory accesses.
+// Waits for every thread of the cluster that has not ended, and orders their accesses to shared
+// memory. The default would also wait for stores to global memory, for most of a microsecond.
 __device__ __forceinline__ void cluster_barrier() {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+  asm volatile(
+      "fence.release.sync_restrict::shared::cta.cluster;"
+      " barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::
+          : "memory");
 #else
   __syncthreads();
 #endif

@@ -25,4 +25,10 @@ __device__ __forceinline__ float larger_or_nan(float a, float b) {
   return a;
 }
 
+// For each half of the pair, 1.0 if its magnitude is under that in `limits`, and otherwise 0.
+__device__ __forceinline__ uint32 halves_under(uint32 pair, uint32 limits) {
+  asm("{ abs.f16x2 %0, %0; set.lt.f16x2.f16x2 %0, %0, %1; }" : "+r"(pair) : "r"(limits));
+  return pair;
+}
+
 }  // namespace gemm::ptx

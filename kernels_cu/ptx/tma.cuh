@@ -11,6 +11,15 @@ struct alignas(64) TensorMap {
   uint64 opaque[16];
 };
 
+// True in one lane of a whole warp, always the same. Under any other test, the compiler wraps
+// each copy in a loop over the lanes.
+__device__ __forceinline__ bool is_elected() {
+  int elected;
+  asm volatile("{ .reg .pred p; elect.sync _|p, 0xffffffff; selp.b32 %0, 1, 0, p; }"
+               : "=r"(elected));
+  return elected;
+}
+
 __device__ __forceinline__ void prefetch(const TensorMap* map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(map) : "memory");
 }

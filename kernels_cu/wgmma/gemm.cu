@@ -13,52 +13,66 @@ __global__ void __launch_bounds__(P::threads, 1)
          const __grid_constant__ ptx::TensorMap c_map,
          const __grid_constant__ Parameters<typename P::Scalar> parameters,
          const __grid_constant__ SplitOperands split, int stores_boxes) {
-  auto& shared = *reinterpret_cast<typename P::Shared*>(ptx::dynamic_shared());
+  auto& shared = *reinterpret_cast<typename P::Shared*>(ptx::kept_dynamic_shared());
   const Schedule& schedule = parameters.schedule;
   // The shuffle shows the compiler that a warp agrees on this, so descriptors stay in uniform
   // registers.
-  const int warpgroup = __shfl_sync(~0u, threadIdx.x / 128, 0), thread = threadIdx.x % 128;
-  const bool is_producer = threadIdx.x == P::consumers * 128;
+  const int warp = __shfl_sync(~0u, threadIdx.x / 32, 0), warpgroup = warp / 4;
 
-  if (is_producer) {
-    ptx::prefetch(&x_map);
-    ptx::prefetch(&y_map);
-    if (stores_boxes) ptx::prefetch(&c_map);
-  }
-  if (threadIdx.x < P::stages) {
-    ptx::initialize(&shared.full[threadIdx.x], 1);
-    ptx::initialize(&shared.empty[threadIdx.x], P::consumers * 4 << schedule.paired);
-    ptx::fence_initialization();
-  }
-  schedule.paired ? ptx::cluster_barrier() : __syncthreads();
-  if (!parameters.begin()) return;
-  if constexpr (P::feed == Feed::split) {
-    if (!split.census().is_safe()) {
-      if (is_producer) *parameters.fallen_back = 1;
-      return;
-    }
-  }
+  // For every thread to call once. False if there is nothing to do.
+  auto begin = [&] {
+    schedule.paired ? ptx::cluster_barrier() : ptx::named_barrier(0, P::threads);
+    ptx::wait_for_previous_grid();
+    ptx::allow_next_grid();
+    if (P::feed != Feed::split || split.census().is_safe()) return true;
+    if (threadIdx.x == 0) *parameters.fallen_back = 1;
+    return false;
+  };
 
   if (warpgroup == P::consumers) {
+    // The first copy is what all else waits for, so it is made ready while the barriers are.
+    if (warp % 4 == 0 && ptx::is_elected()) {
+      ptx::prefetch(&x_map);
+      ptx::prefetch(&y_map);
+    }
+    int item = blockIdx.x;
+    Work work = schedule[item];
+    if (!begin()) return;
     if constexpr (P::trades_registers) ptx::release_registers<P::producer_registers>();
-    if (is_producer) {
+    if (warp % 4 == 0 && ptx::is_elected()) {
       Producer<P> producer{shared, parameters, x_map, y_map, split};
-      for (int item = blockIdx.x; item < schedule.items; item += gridDim.x) {
-        producer.load(schedule[item]);
+      for (;; work = schedule[item]) {
+        producer.load(work);
+        if ((item += gridDim.x) >= schedule.items) break;
       }
       if (schedule.paired) producer.outlast_partner();
     }
   } else {
+    if (warp == 1 && ptx::is_elected()) {
+#pragma unroll
+      for (int stage = 0; stage < P::stages; ++stage) {
+        ptx::initialize(&shared.full[stage], 1);
+        ptx::initialize(&shared.empty[stage], P::consumers_per_tile * 4 << schedule.paired);
+      }
+      ptx::fence_initialization();
+    }
+    if (!begin()) return;
+    if (warp == 1 && stores_boxes && ptx::is_elected()) ptx::prefetch(&c_map);
     if constexpr (P::trades_registers) ptx::claim_registers<P::consumer_registers>();
-    Consumer<P> consumer{shared, parameters, warpgroup, thread};
-    consumer.begin();
+    const int thread = threadIdx.x % 128;
+    Consumer<P> consumer(shared, parameters, warpgroup, thread);
     Writer<P> writer{shared.staging[warpgroup], parameters, stores_boxes ? &c_map : nullptr,
                      warpgroup, thread};
     const Counts counts_of_y = P::feed == Feed::splitting ? split.census().y : Counts{};
-    for (int item = blockIdx.x; item < schedule.items; item += gridDim.x) {
+    for (int item = blockIdx.x, turn = 0; item < schedule.items; item += gridDim.x, turn ^= 1) {
       const Work work = schedule[item];
+      const int steps = work.last_step - work.first_step;
+      if (P::alternates && turn != warpgroup) {
+        consumer.skip(steps);
+        continue;
+      }
       typename Consumer<P>::Sums sums[P::strips];
-      consumer.multiply(sums, work.last_step - work.first_step);
+      consumer.multiply(sums, steps);
       writer.write(sums, work);
     }
     // X's counts are known only now. The fallback then writes all of C again, so beta must be 0.

@@ -1,12 +1,16 @@
 // How the tensor cores are pointed at a stage. One step is four instructions of 32 bytes of k.
 #pragma once
 
+#include "common/halves.cuh"
 #include "ptx/matrix.cuh"
+#include "ptx/wgmma.cuh"
 #include "wgmma/policy.cuh"
 
 namespace gemm::wgmma {
 
 constexpr int instructions_per_step = 4;
+
+using Fragments = uint32[instructions_per_step][4];  // a lane's share of one step of a strip
 
 // A matrix descriptor counts 16-byte units. Groups of eight 128-byte rows are 1024 bytes apart;
 // where rows of the operand run along memory, its boxes of 64 are 8192 bytes apart.
@@ -16,6 +20,12 @@ struct Descriptor {
 
   __device__ __forceinline__ explicit Descriptor(const char* tile)
       : start((ptx::shared_address(tile) & 0x3ffff) / 16 | (KMajor ? 1 : 8192 / 16) << 16) {}
+
+  __device__ __forceinline__ Descriptor operator+(int bytes) const {
+    Descriptor moved = *this;
+    moved.start += uint32(bytes) / 16;
+    return moved;
+  }
 
   __device__ __forceinline__ uint64 operator[](int instruction) const {
     constexpr uint64 swizzle_128 = 1ull << 62, group_stride = 1024ull / 16 << 32;
@@ -82,5 +92,34 @@ __device__ __forceinline__ void load_floats(float (&values)[2][16], const char (
     }
   }
 }
+
+// Those two rows as fp16x3's halves.
+struct SplitRows {
+  Fragments high, low;
+  float scales[2];
+
+  template <int Bytes>
+  __device__ __forceinline__ void load(const char (&planes)[2][Bytes], bool k_major, int row,
+                                       int lane, Counts& counts) {
+    float values[2][16];
+    load_floats(values, planes, k_major, row, lane);
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      const Halves<4> quarter(values[half]);
+      counts.include(quarter.counts);
+      scales[half] = quarter.scale;
+#pragma unroll
+      for (int i = 0; i < 8; ++i) {
+        high[i / 2][i % 2 * 2 + half] = quarter.high[i];
+        low[i / 2][i % 2 * 2 + half] = quarter.low[i];
+      }
+    }
+  }
+
+  __device__ __forceinline__ void pin() {
+#pragma unroll
+    for (int i = 0; i < instructions_per_step; ++i) ptx::pin(high[i]), ptx::pin(low[i]);
+  }
+};
 
 }  // namespace gemm::wgmma

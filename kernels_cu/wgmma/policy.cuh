@@ -24,16 +24,19 @@ enum class Feed {
 };
 
 // A block is `Consumers` warpgroups, each with `Strips` strips of 64 rows of X by `Width` rows
-// of Y. Each has `StagingKiB` of shared memory to pass its results through.
+// of Y. Each has `StagingKiB` of shared memory to pass its results through. Together they make one
+// tile, unless they `Alternate`: then one multiplies a tile of its own while the other stores.
 template <class InputType, class OutputType, Feed FeedOfX, int Consumers, int Strips, int Width,
-          int Stages, int StagingKiB, bool Turns>
+          int Stages, int StagingKiB, bool Alternate>
 struct Policy {
   using Input = InputType;
   using Out = OutputType;
   using Scalar = Sum<Input>;
   static constexpr Feed feed = FeedOfX;
   static constexpr int consumers = Consumers, strips = Strips, stages = Stages;
-  static constexpr int tile_x = Consumers * Strips * 64, tile_y = Width;
+  static constexpr bool alternates = Alternate;
+  static constexpr int consumers_per_tile = Alternate ? 1 : Consumers;
+  static constexpr int tile_x = consumers_per_tile * Strips * 64, tile_y = Width;
   static constexpr int depth = row_bytes / sizeof(Input);
   static constexpr bool has_halves = feed == Feed::split || feed == Feed::splitting;
   static constexpr bool through_registers = feed == Feed::registers || feed == Feed::splitting;
@@ -43,15 +46,15 @@ struct Policy {
   // step is summed from zero and then added to the total by ordinary arithmetic.
   static constexpr bool promotes = has_halves || same<Input, e4m3>;
 
-  // Whether two consumers are made to use the tensor cores in turn: see
-  // Consumer::multiply_in_turns.
-  static constexpr bool takes_turns = Turns && Consumers == 2 && (promotes || through_registers);
+  // Whether two consumers are made to use the tensor cores in turn, a step at a time.
+  static constexpr bool takes_turns =
+      Consumers == 2 && Strips == 1 && (promotes || through_registers);
 
   // Two consumers and a producer get 168 registers each, and three get 128. Consumers that need
   // more take them from a whole producer warpgroup; otherwise the producer is a single warp.
   static constexpr bool trades_registers = Consumers > 1 && (Strips + promotes) * Width > 128;
-  static constexpr int consumer_registers = Consumers == 2 ? 232 : 160;
-  static constexpr int producer_registers = Consumers == 2 ? 40 : 32;
+  static constexpr int consumer_registers = Consumers == 2 ? 240 : 160;
+  static constexpr int producer_registers = Consumers == 2 ? 24 : 32;
   static constexpr int threads = Consumers * 128 + (trades_registers ? 128 : 32);
 
   // An operand that is not k-major comes in square boxes, so its tile is at least `depth` wide.
@@ -59,6 +62,8 @@ struct Policy {
   static constexpr int y_bytes = larger(tile_y, sizeof(Input) == 2 ? depth : 0) * row_bytes;
 
   static_assert(Width % 16 == 0 && Width <= 256, "no wgmma is this wide");
+  static_assert(!Alternate || (Consumers == 2 && !promotes && !through_registers),
+                "one consumer alone must keep the tensor cores busy");
   static_assert(feed != Feed::registers || tile_x % depth == 0, "X must be whole boxes");
 
   struct Stage {
@@ -79,6 +84,9 @@ struct Policy {
     ptx::Barrier empty[Stages];  // every warp that reads the stage is done with it
   };
 
+  __device__ static int first_row(int consumer, int strip) {
+    return ((Alternate ? 0 : consumer * Strips) + strip) * 64;
+  }
   // Which of its strip's 64 rows a thread's upper (0) or lower (1) sums belong to. Neighbouring
   // rows come out of a transposing load together, so those feeds give a thread two neighbours.
   __device__ static int row_of(int thread, int half) {
@@ -96,6 +104,11 @@ struct Cursor {
 
   __device__ __forceinline__ void advance() {
     if (++stage == Stages) stage = 0, parity ^= 1;
+  }
+
+  __device__ __forceinline__ void skip(int steps) {
+    const uint32 place = stage + steps;
+    stage = place % Stages, parity ^= place / Stages % 2;
   }
 };
 

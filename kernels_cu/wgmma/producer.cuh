@@ -15,40 +15,18 @@ struct Producer {
   const SplitOperands& split;
   Cursor<P::stages> cursor = {};
 
+  // One thread runs an instruction every seven cycles or so, and a narrow tile's step lasts 300.
+  // So each layout gets a loop of its own, with nothing in it to decide.
   __device__ __forceinline__ void load(const Work& work) {
-    const bool x_k_major = parameters.x.k_major, y_k_major = parameters.y.k_major;
-    const int y_bytes = y_k_major ? P::tile_y * row_bytes : P::y_bytes;
-    constexpr int scale_bytes =
-        sizeof(float) * ((P::feed == Feed::split) * P::tile_x + P::has_halves * P::tile_y);
-#pragma unroll 1
-    for (int step = work.first_step; step < work.last_step; ++step, cursor.advance()) {
-      auto& stage = shared.stages[cursor.stage];
-      ptx::Barrier* full = &shared.full[cursor.stage];
-      ptx::wait(&shared.empty[cursor.stage], cursor.parity ^ 1);
-      ptx::arrive_expecting(full, P::planes * (P::x_bytes + y_bytes) + scale_bytes);
-#pragma unroll
-      for (int plane = 0; plane < P::planes; ++plane) {
-        const int k = (step * P::planes + plane) * P::depth;
-        if constexpr (P::feed == Feed::splitting) {
-          constexpr int depth = row_bytes / sizeof(float);
-          load_tile<P::tile_x, depth>(stage.x[plane], x_map, x_k_major, work.x,
-                                      start_of_run(step, parameters.k) + plane * depth, work.batch,
-                                      false);
-        } else {
-          load_tile<P::tile_x>(stage.x[plane], x_map, x_k_major, work.x, k, work.batch, false);
-        }
-        load_tile<P::tile_y>(stage.y[plane], y_map, y_k_major, work.y, k, work.batch,
-                             parameters.schedule.paired);
-      }
-      if constexpr (P::has_halves) {
-        auto& scales = shared.scales[cursor.stage];
-        const int64 line = int64(work.batch) * parameters.schedule.steps + step;
-        if constexpr (P::feed == Feed::split) {
-          ptx::load_bytes(scales.x, split.x.scale(line, work.x), sizeof(scales.x), full);
-        }
-        ptx::load_bytes(scales.y, split.y.scale(line, work.y), sizeof(scales.y), full);
-      }
-    }
+    constexpr bool any_major = sizeof(typename P::Input) == 2 && !P::has_halves;
+    constexpr bool knows_x = !any_major && P::feed != Feed::splitting;
+    specialise<knows_x, P::feed != Feed::registers>(parameters.x.k_major, [&](auto x) {
+      specialise<!any_major, true>(parameters.y.k_major, [&](auto y) {
+        specialise<(P::tile_y < 128), false>(parameters.schedule.paired, [&](auto paired) {
+          load<decltype(x)::value, decltype(y)::value, decltype(paired)::value>(work);
+        });
+      });
+    });
   }
 
   // The other block of a pair arrives at this block's barriers, which must outlast that.
@@ -59,17 +37,60 @@ struct Producer {
   }
 
  private:
-  // Of a tile that a pair of blocks shares, each fetches every other box, for both.
-  template <int Rows, int Depth = P::depth>
-  __device__ __forceinline__ void load_tile(char* tile, const ptx::TensorMap& map, bool k_major,
-                                            int first_row, int k, int batch, bool shared_by_pair) {
-    ptx::Barrier* full = &shared.full[cursor.stage];
-    const int box_rows = k_major ? Rows >> shared_by_pair : Depth;
-    int row = shared_by_pair ? ptx::cluster_rank() * box_rows : 0;
+  template <bool XKMajor, bool YKMajor, bool Paired>
+  __device__ __forceinline__ void load(const Work& work) {
+    constexpr int x_bytes = P::planes * P::x_bytes;
+    constexpr int y_bytes = P::planes * (YKMajor ? P::tile_y * row_bytes : P::y_bytes);
+    constexpr int scale_bytes =
+        sizeof(float) * ((P::feed == Feed::split) * P::tile_x + P::has_halves * P::tile_y);
+    const int rank = Paired ? ptx::cluster_rank() : 0;
+    // Consumers split X a step before they multiply it, so a stage has the next step's.
+    constexpr int lead = P::feed == Feed::splitting;
+    int step = work.first_step - lead;
 #pragma unroll 1
-    for (; row < Rows; row += box_rows << shared_by_pair) {
-      const int inner = k_major ? k : first_row + row, outer = k_major ? first_row + row : k;
-      if (shared_by_pair) {
+    do {
+      auto& stage = shared.stages[cursor.stage];
+      ptx::Barrier* full = &shared.full[cursor.stage];
+      const bool has_x = !lead || step + 1 < work.last_step,
+                 has_y = !lead || step >= work.first_step;
+      ptx::wait(&shared.empty[cursor.stage], cursor.parity ^ 1);
+      ptx::arrive_expecting(full, has_x * x_bytes + has_y * (y_bytes + scale_bytes));
+#pragma unroll
+      for (int plane = 0; plane < P::planes; ++plane) {
+        const int k = (step * P::planes + plane) * P::depth;
+        constexpr int x_depth = lead ? row_bytes / sizeof(float) : P::depth;
+        const int x_k = lead ? start_of_run(step + 1, parameters.k) + plane * x_depth : k;
+        if (has_x)
+          load_tile<P::tile_x, x_depth, XKMajor, false>(stage.x[plane], x_map, work.x, x_k,
+                                                        work.batch, 0);
+        if (has_y)
+          load_tile<P::tile_y, P::depth, YKMajor, Paired>(stage.y[plane], y_map, work.y, k,
+                                                          work.batch, rank);
+      }
+      if (P::has_halves && has_y) {
+        auto& scales = shared.scales[cursor.stage];
+        const int64 line = int64(work.batch) * parameters.schedule.steps + step;
+        if constexpr (P::feed == Feed::split) {
+          ptx::load_bytes(scales.x, split.x.scale(line, work.x), sizeof(scales.x), full);
+        }
+        ptx::load_bytes(scales.y, split.y.scale(line, work.y), sizeof(scales.y), full);
+      }
+      cursor.advance();
+    } while (++step < work.last_step);
+  }
+
+  // Of a tile that a pair of blocks shares, each fetches every other box, for both.
+  template <int Rows, int Depth, bool KMajor, bool Paired>
+  __device__ __forceinline__ void load_tile(char* tile, const ptx::TensorMap& map, int first_row,
+                                            int k, int batch, int rank) {
+    ptx::Barrier* full = &shared.full[cursor.stage];
+    constexpr int box_rows = KMajor ? Rows >> Paired : Depth;
+#pragma unroll
+    for (int first = 0; first < Rows; first += box_rows << Paired) {
+      const int row = first + rank * box_rows;
+      if (Paired && first + box_rows >= Rows && rank) break;
+      const int inner = KMajor ? k : first_row + row, outer = KMajor ? first_row + row : k;
+      if constexpr (Paired) {
         ptx::multicast_box(tile + row * row_bytes, &map, inner, outer, batch, full, 0b11);
       } else {
         ptx::load_box(tile + row * row_bytes, &map, inner, outer, batch, full);

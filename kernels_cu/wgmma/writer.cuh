@@ -52,7 +52,7 @@ struct Writer {
   __device__ __forceinline__ void write_boxes(Sums (&sums)[P::strips], const Work& work) {
 #pragma unroll
     for (int strip = 0; strip < P::strips; ++strip) {
-      const int x = work.x + (consumer * P::strips + strip) * 64;
+      const int x = work.x + P::first_row(consumer, strip);
       apply_epilogue<Swapped>(sums[strip], x, work.y);
 #pragma unroll
       for (int chunk = 0; chunk < P::tile_y / chunk_width; ++chunk) {
@@ -145,11 +145,10 @@ struct Writer {
       for (int constant = 0; constant < P::strips * per_strip; ++constant) {
         if (index != constant) continue;
         const Scalar* values = sums[constant / per_strip] + constant % per_strip * count;
-        parameters.swapped ? fill(Constant<1>{}, values) : fill(Constant<0>{}, values);
+        specialise(parameters.swapped, [&](auto swapped) { fill(swapped, values); });
       }
       in_cluster ? ptx::cluster_barrier() : synchronize();
-      patch.template store<Out, 128>(parameters, work,
-                                     (consumer * P::strips + index / per_strip) * 64,
+      patch.template store<Out, 128>(parameters, work, P::first_row(consumer, index / per_strip),
                                      index % per_strip * patch_width, thread);
     }
   }

@@ -29,7 +29,7 @@ __global__ void misaligns(float* data) {
 template <bool Waits>
 __global__ void doubles_a_copy(float* data) {
   __shared__ float tile[64];
-  ptx::copy_async<4>(tile + threadIdx.x, data + threadIdx.x, 4);
+  ptx::copy_async_if<4>(tile + threadIdx.x, data + threadIdx.x, true);
   ptx::commit_copies();
   if (Waits) ptx::wait_for_copies<0>();
   data[threadIdx.x] = 2 * tile[threadIdx.x];

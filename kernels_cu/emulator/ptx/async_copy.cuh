@@ -6,10 +6,13 @@
 
 namespace gemm::ptx {
 
+inline void copy_async_part(void* destination, const void* source, int valid_bytes) {
+  emulator::copy_async(destination, source, 4, valid_bytes);
+}
+
 template <int Bytes>
-void copy_async(void* destination, const void* source, int valid_bytes) {
-  static_assert(Bytes == 4 || Bytes == 8 || Bytes == 16, "cp.async copies 4, 8 or 16 bytes");
-  emulator::copy_async(destination, source, Bytes, valid_bytes);
+void copy_async_if(void* destination, const void* source, bool is_valid) {
+  emulator::copy_async(destination, source, Bytes, is_valid ? Bytes : 0);
 }
 
 using emulator::commit_copies;

@@ -7,6 +7,8 @@ namespace gemm::ptx {
 
 inline char* dynamic_shared() { return static_cast<char*>(emulator::dynamic_shared()); }
 
+inline char* kept_dynamic_shared() { return dynamic_shared(); }
+
 using emulator::shared_address;
 
 inline void named_barrier(int barrier, int threads, emulator::Site site = {}) {

@@ -10,6 +10,8 @@ struct alignas(64) TensorMap {
   uint64 opaque[16];
 };
 
+inline bool is_elected() { return emulator::lane() == 0; }
+
 inline void prefetch(const TensorMap*) {}
 
 inline void load_box(void* destination, const TensorMap* map, int inner, int outer, int batch,
