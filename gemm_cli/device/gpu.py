@@ -129,7 +129,7 @@ class Gpu:
             ) from None
         # Only kernels with the same split of L1 can overlap on a multiprocessor. A user's kernel
         # may live on L1, so its split is left to the driver.
-        if kernel.entry.startswith("gemm::"):
+        if kernel.entry.startswith("gemm::") and not kernel.streams:
             carve_out = _FunctionAttribute.CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT
             call(cuda.cuFuncSetAttribute, handle, carve_out, 100)
         return self._functions.setdefault(kernel, _Function(handle))
@@ -210,7 +210,7 @@ def _encode(tensor: TensorMap) -> bytes:
         [cuda.cuuint32_t(1)] * 3,
         cuda.CUtensorMapInterleave.CU_TENSOR_MAP_INTERLEAVE_NONE,
         cuda.CUtensorMapSwizzle.CU_TENSOR_MAP_SWIZZLE_128B,
-        cuda.CUtensorMapL2promotion.CU_TENSOR_MAP_L2_PROMOTION_L2_256B,
+        cuda.CUtensorMapL2promotion.CU_TENSOR_MAP_L2_PROMOTION_NONE,  # any other is slower
         cuda.CUtensorMapFloatOOBfill.CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,  # which means zeros
     )
     return ctypes.string_at(encoded.getPtr(), 128)

@@ -39,6 +39,7 @@ class Kernel:
     entry: str  # a C++ expression, such as `gemm::pack<float>`
     defines: tuple[str, ...] = ()
     include_folders: tuple[Path, ...] = ()
+    streams: bool = False  # through L1, which is then better not given over to shared memory
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,7 @@ ENTRIES: tuple[MmaEntry, ...] = (
     entry("sgemm", (64, 64), (32, 32), stages=5, blocks=2),
     entry("sgemm", (32, 32), (16, 16), stages=4, blocks=3, step_bytes=256),
     entry("sgemm", (128, 16), (32, 16), stages=5, blocks=2),
+    entry("sgemm", (64, 16), (16, 16), stages=5, blocks=2, step_bytes=256),
     *_usual_tilings("igemm"),
     entry("igemm", (128, 64), (32, 32), stages=4, blocks=2),
     entry("fp8gemm", (128, 64), (32, 32), stages=4, blocks=1),

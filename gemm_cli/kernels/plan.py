@@ -118,6 +118,7 @@ class Plan:
         size = problem.kind.output.size
         return (
             self.entry.family == "wgmma"
+            and size < 8
             and problem.beta == 0
             and not self.in_cluster
             and math.gcd(problem.m, problem.ldc) * size % 16 == 0
@@ -130,7 +131,9 @@ class Plan:
         """Whether wgmma gets X from registers, to be transposed or split on the way."""
         x = self.operands[0]
         return (
-            self.entry.family == "wgmma" and x.element_size != 2 and (self.splits or not x.k_major)
+            self.entry.family == "wgmma"
+            and x.element_size in (1, 4)
+            and (self.splits or not x.k_major)
         )
 
     @cached_property

@@ -82,6 +82,9 @@ def _lesser_tilings(kind: str, words: int, blocks: int) -> tuple[SimtEntry, ...]
 ENTRIES: tuple[SimtEntry, ...] = (
     *_lesser_tilings("sgemm", words=16, blocks=4),
     entry("sgemm", "huge", (128, 128), (16, 8), 8, 2, specialised=True),
+    entry("sgemm", "a", (128, 128), (16, 8), 16, 2, specialised=True),
+    entry("sgemm", "b", (256, 128), (16, 8), 16, 1, specialised=True),
+    entry("sgemm", "c", (128, 256), (8, 16), 16, 1, specialised=True),
     *_lesser_tilings("dgemm", words=8, blocks=2),
     entry("dgemm", "huge", (128, 128), (8, 8), 8, 1),
     *_lesser_tilings("hgemm", words=16, blocks=3),

@@ -12,11 +12,11 @@ SPLIT_MOST_BLOCKS = 512
 
 _FOLDER = KERNEL_SOURCES / "support"
 
-SPLIT = Kernel(_FOLDER / "split.cu", "gemm::split")
+SPLIT = Kernel(_FOLDER / "split.cu", "gemm::split", streams=True)
 
 
 def pack(element: Element) -> Kernel:
-    return Kernel(_FOLDER / "pack.cu", f"gemm::pack<gemm::uint{8 * element.size}>")
+    return Kernel(_FOLDER / "pack.cu", f"gemm::pack<gemm::uint{8 * element.size}>", streams=True)
 
 
 def reduce(output: Element) -> Kernel:

@@ -10,6 +10,7 @@ from gemm_cli.resources import KERNEL_SOURCES
 
 ROW_BYTES = 128  # of a tile in shared memory, and of a TMA box
 STRIP_ROWS = 64
+_PREFIXES = {"fp16x3": "fp16x3_", "fp64": "dmma_"}
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class WgmmaEntry(Entry):
             return None
         if self.splits:
             return self._instance("split" if x.is_split else "splitting")
-        if self.element.size == 2 or (x.k_major and y.k_major):
+        if self.element.size in (2, 8) or (x.k_major and y.k_major):
             return self._instance("shared")
         if y.k_major and self.tile.x % self.tile.depth == 0 and not self.alternates:
             return self._instance("registers")
@@ -87,11 +88,11 @@ def entry(
     consumers = 2 if x == 256 else x // STRIP_ROWS
     alternates = suffix == "_alternating"
     strips = x // STRIP_ROWS // (1 if alternates else consumers)
-    sums_per_row = (strips + (math in ("fp16x3", "fp8"))) * y
-    trades_registers = consumers > 1 and sums_per_row > 128
+    sums_per_row = (strips + (math in ("fp16x3", "fp8"))) * y * kind.scalar.size // 4
+    trades_registers = consumers == 3 or (consumers == 2 and sums_per_row > 128)
     return WgmmaEntry(
         kind=kind,
-        name=f"wgmma_{'fp16x3_' if math == 'fp16x3' else ''}{x}x{y}{suffix}",
+        name=f"wgmma_{_PREFIXES.get(math, '')}{x}x{y}{suffix}",
         math=math,
         tile=Tile(x, y, ROW_BYTES // (2 if math == "fp16x3" else kind.input.size)),
         stages=stages,
@@ -126,8 +127,17 @@ _SHAPES: dict[str, tuple[_Shape, ...]] = {
         (128, 128, 3, 15),
         (128, 128, 2, 32, "_shallow"),
         (128, 64, 4, 9),
+        (192, 64, 3, 9),
         (128, 32, 4, 9),
-        (64, 64, 6, 17),
+        (64, 64, 3, 9),
+    ),
+    "dgemm": (
+        (128, 128, 5, 33),
+        (256, 64, 4, 33),
+        (128, 64, 6, 33, "_alternating"),
+        (128, 64, 6, 33),
+        (64, 32, 7, 17),
+        (64, 16, 10, 9),
     ),
     "hgemm": _PLAIN,
     "wgemm": _PLAIN,

@@ -172,13 +172,20 @@ class Contest:
             trial.snapshot()
         if failure := trial.recheck(self._entered.index(row)):
             row.reject("failed", failure)
-        if row.timing and time > _SLOWER_BY * row.timing.time_high_us + _SLOWER_BY_MICROSECONDS:
-            return (
-                f"it takes {time:,.1f} µs on changed operands and {row.timing.time_us:,.1f} µs on "
-                "the same ones: it keeps work from one launch for the next"
-            )
-        return ""
+        if not (self._timer and row.timing and _is_slower(time, row.timing.time_high_us)):
+            return ""
+        # On a GPU that others use, the same operands may now take as long.
+        if not _is_slower(time, self._timer.time_once(row.launch, self._reset)):
+            return ""
+        return (
+            f"it takes {time:,.1f} µs on changed operands and {row.timing.time_us:,.1f} µs on "
+            "the same ones: it keeps work from one launch for the next"
+        )
 
     def _reset(self) -> None:
         self._watch.alive()
         self._trial.reset_output()
+
+
+def _is_slower(time: float, usual: float) -> bool:
+    return time > _SLOWER_BY * usual + _SLOWER_BY_MICROSECONDS

@@ -11,8 +11,8 @@ MEASURES = ("time", "speedup")
 class Criteria:
     by: str = "time"
     threshold: float = 0.05  # a share of the old time
-    # A whole run's times shift by a few tenths of a microsecond, which no run's own interval shows.
-    jitter_us: float = 0.5
+    # A whole run's times shift by up to this much, which no run's own interval shows.
+    jitter_us: float = 1.5
     gate_cublas: bool = False
 
 

@@ -7,32 +7,51 @@ namespace gemm {
 constexpr int pack_threads = 256;
 constexpr int pack_depth = 128;  // a tile is 128 bytes' worth of rows by this much k
 
-// 16 bytes from any address, of which only the first `valid` elements exist.
-template <class Element>
-__device__ __forceinline__ Vector<uint32, 4> load_anywhere(const Element* first, int valid) {
-  constexpr int count = 16 / sizeof(Element);
-  const int offset = reinterpret_cast<uint64>(first) % 16, shift = offset % 4;
-  Vector<uint32, 4> words = {};
-  if (offset == 0 && valid >= count) {
-    words = *reinterpret_cast<const Vector<uint32, 4>*>(first);
-  } else if (valid >= count + (shift ? 4 : 0)) {
-    const uint32* aligned =
-        reinterpret_cast<const uint32*>(reinterpret_cast<const char*>(first) - shift);
-    const uint32 loaded[] = {aligned[0], aligned[1], aligned[2], aligned[3],
-                             shift ? aligned[4] : 0};
-#pragma unroll
-    for (int i = 0; i < 4; ++i) words[i] = __funnelshift_r(loaded[i], loaded[i + 1], 8 * shift);
-  } else if (valid > 0) {
-    Vector<Element, count> elements;
-#pragma unroll
-    for (int i = 0; i < count; ++i) elements[i] = i < valid ? first[i] : 0;
-    memcpy(&words, &elements, 16);
+using Unit = Vector<uint32, 4>;
+
+// 16 bytes from any address. To `fetch` starts the loads and to `finish` waits for them, so a
+// thread can have several in flight. Bytes past a line's end are the next line's: nothing reads
+// them.
+struct Loose {
+  const char* first;
+  Unit units[2];
+
+  // The aligned units that hold them, unless that would reach past the operand's end.
+  __device__ __forceinline__ void fetch(const void* address, bool exists, const char* end) {
+    first = exists ? static_cast<const char*>(address) : nullptr;
+    const Unit* aligned = reinterpret_cast<const Unit*>(first - offset());
+    units[0] = units[1] = {};
+    if (exists && first + 32 <= end) units[0] = aligned[0];
+    if (exists && first + 32 <= end && offset()) units[1] = aligned[1];
   }
-  return words;
-}
+
+  __device__ __forceinline__ Unit finish(const char* end) const {
+    uint32 words[8];
+    memcpy(words, units, 32);
+#pragma unroll
+    for (int i = 0; i < 6; ++i) words[i] = offset() & 8 ? words[i + 2] : words[i];
+#pragma unroll
+    for (int i = 0; i < 5; ++i) words[i] = offset() & 4 ? words[i + 1] : words[i];
+    Unit result;
+#pragma unroll
+    for (int i = 0; i < 4; ++i)
+      result[i] = __funnelshift_r(words[i], words[i + 1], 8 * (offset() % 4));
+    if (first && first + 32 > end) {
+#pragma unroll 1
+      for (int byte = smaller(end - first, 16) - 1; byte >= 0; --byte) {
+#pragma unroll
+        for (int i = 3; i > 0; --i) result[i] = __funnelshift_r(result[i - 1], result[i], 24);
+        result[0] = result[0] << 8 | uint8(first[byte]);
+      }
+    }
+    return result;
+  }
+
+  __device__ __forceinline__ uint32 offset() const { return reinterpret_cast<uint64>(first) % 16; }
+};
 
 template <class Element>
-__global__ void __launch_bounds__(pack_threads) pack(const __grid_constant__ Sources sources) {
+__global__ void __launch_bounds__(pack_threads, 4) pack(const __grid_constant__ Sources sources) {
   constexpr int count = 16 / sizeof(Element), tile_rows = 8 * count;
   constexpr int loads = pack_depth * 8 / pack_threads;
   ptx::allow_next_grid();
@@ -41,42 +60,39 @@ __global__ void __launch_bounds__(pack_threads) pack(const __grid_constant__ Sou
   const auto place = source.locate(blockIdx.x - (is_y ? sources.of[0].tiles : 0));
   const int first_row = place.row * tile_rows, first_k = place.k * pack_depth;
   const int rows = source.operand.rows - first_row, depth = sources.k - first_k;
-  auto load = [&](int row, int k, int valid) {
-    return load_anywhere(source.input<Element>(place.batch, first_row + row, first_k + k), valid);
+  const char* end = reinterpret_cast<const char*>(
+      source.input<Element>(place.batch, source.operand.rows - 1, sources.k - 1) + 1);
+  Loose loaded[loads];
+  auto fetch = [&](int i, int row, int k) {
+    loaded[i].fetch(source.input<Element>(place.batch, first_row + row, first_k + k),
+                    row < rows && k < depth, end);
   };
   auto store = [&](int row, int k, const auto& vector) {
     Element* line = source.output<Element>(place.batch, first_row + row) + first_k;
-    Vector<uint32, 4> words;
+    Unit words;
     memcpy(&words, &vector, 16);
-    if (row < rows && k < depth) *reinterpret_cast<Vector<uint32, 4>*>(line + k) = words;
+    if (row < rows && k < depth) *reinterpret_cast<Unit*>(line + k) = words;
   };
 
-  // All loads are issued before the first is used.
-  Vector<uint32, 4> loaded[loads];
   if (source.operand.k_major) {
     constexpr int per_row = pack_depth / count, row_step = pack_threads / per_row;
     const int row = threadIdx.x / per_row, k = threadIdx.x % per_row * count;
 #pragma unroll
-    for (int i = 0; i < loads; ++i) {
-      loaded[i] = load(row + i * row_step, k, row + i * row_step < rows ? depth - k : 0);
-    }
+    for (int i = 0; i < loads; ++i) fetch(i, row + i * row_step, k);
 #pragma unroll
-    for (int i = 0; i < loads; ++i) store(row + i * row_step, k, loaded[i]);
+    for (int i = 0; i < loads; ++i) store(row + i * row_step, k, loaded[i].finish(end));
     return;
   }
 
   // The swizzle gives each of the eight threads that build one output line its own banks.
-  __shared__ Vector<uint32, 4> tile[pack_depth][8];
+  __shared__ Unit tile[pack_depth][8];
   const int unit = threadIdx.x % 8;
 #pragma unroll
-  for (int i = 0; i < loads; ++i) {
-    const int k = threadIdx.x / 8 + i * pack_threads / 8;
-    loaded[i] = load(unit * count, k, k < depth ? rows - unit * count : 0);
-  }
+  for (int i = 0; i < loads; ++i) fetch(i, unit * count, threadIdx.x / 8 + i * pack_threads / 8);
 #pragma unroll
   for (int i = 0; i < loads; ++i) {
     const int k = threadIdx.x / 8 + i * pack_threads / 8;
-    tile[k][unit ^ k / count % 8] = loaded[i];
+    tile[k][unit ^ k / count % 8] = loaded[i].finish(end);
   }
   __syncthreads();
 

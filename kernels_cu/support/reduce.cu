@@ -9,7 +9,7 @@ constexpr int reduce_threads = 256;
 // `team` lanes of a warp, a power of two, share one vector of sums and take its slices in turn.
 // That keeps the GPU busy where there are few outputs and many slices.
 template <class Out>
-__global__ void __launch_bounds__(reduce_threads)
+__global__ void __launch_bounds__(reduce_threads, 4)
     reduce(const __grid_constant__ Parameters<Sum<Out>> parameters, Divisor blocks_per_tile,
            Divisor tile_height, int team) {
   using Scalar = Sum<Out>;
@@ -26,17 +26,20 @@ __global__ void __launch_bounds__(reduce_threads)
   const int row = (parameters.swapped ? work.y : work.x) + tile_height.remainder(place);
   const int column = (parameters.swapped ? work.x : work.y) + tile_height.quotient(place);
   const bool is_inside = place < tile_size && row < c.m && column < c.n;
-  if (!parameters.begin()) return;
+  const Run* next = reinterpret_cast<const Run*>(
+      parameters.partials + (int64(tile) * slices + member) * tile_size + place);
+  const uint32 stride = team * (tile_size / length);
+  // The branch also keeps all of the above ahead of the wait for the main loop.
+  if (!__any_sync(~0u, is_inside) || !parameters.begin()) return;
 
   Scalar sums[length] = {};
-  const Scalar* first = parameters.partials + int64(tile) * slices * tile_size + place;
   constexpr int in_flight = 8;
-  for (int slice = member; is_inside && slice < slices; slice += in_flight * team) {
+#pragma unroll 1
+  for (int left = is_inside ? slices - member : 0; left > 0; left -= in_flight * team) {
     Run loaded[in_flight] = {};
 #pragma unroll
-    for (int i = 0; i < in_flight; ++i) {
-      const int64 next = slice + i * team;
-      if (next < slices) loaded[i] = *reinterpret_cast<const Run*>(first + next * tile_size);
+    for (int i = 0; i < in_flight; ++i, next += stride) {
+      if (i * team < left) loaded[i] = *next;
     }
 #pragma unroll
     for (int i = 0; i < in_flight * length; ++i) sums[i % length] += loaded[i / length][i % length];

@@ -56,8 +56,11 @@ __global__ void __launch_bounds__(split_threads, 4)
       float values[8];
 #pragma unroll
       for (int i = 0; i < 8; ++i) values[i] = tile[line][8 * part + i];
-      const Halves<8> eighth(values, place.k * run_length - first_k(place.k) - 8 * part);
-      counts.include(eighth.counts);
+      Halves<8> eighth(values);
+      counts.include(eighth.counts());
+      // What a last run has in common with the one before counts only for its scale and the guard.
+      if (const int shared = place.k * run_length - first_k(place.k))
+        eighth.drop(shared - 8 * part);
       if (row >= source.operand.rows) continue;
       half* run = source.output<half>(place.batch, row) + int64(place.k) * 2 * run_length;
       auto store = [&](half* plane, const uint32(&words)[4]) {

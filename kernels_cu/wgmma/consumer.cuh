@@ -22,24 +22,25 @@ class Consumer {
   }
 
   __device__ __forceinline__ void multiply(Sums (&sums)[P::strips], int steps) {
-    if constexpr (P::promotes || P::through_registers) {
+    if constexpr (P::promotes || P::through_registers || P::has_doubles) {
 #pragma unroll
       for (Sums& strip : sums) {
 #pragma unroll
         for (auto& sum : strip) sum = 0;
       }
     }
-    if constexpr (P::has_halves) {
-      multiply_halves(sums[0], steps);
-    } else if constexpr (P::promotes || P::through_registers) {
-      multiply_stepwise(sums, steps);
-    } else {
-      specialise<sizeof(Input) != 2, true>(parameters.x.k_major, [&](auto x) {
-        specialise<sizeof(Input) != 2, true>(parameters.y.k_major, [&](auto y) {
-          multiply_back_to_back<decltype(x)::value, decltype(y)::value>(sums, steps);
-        });
-      });
-    }
+    P::with_majors(parameters, [&](auto x, auto y) {
+      constexpr bool x_k_major = decltype(x)::value, y_k_major = decltype(y)::value;
+      if constexpr (P::has_doubles) {
+        multiply_doubles<x_k_major, y_k_major>(sums, steps);
+      } else if constexpr (P::has_halves) {
+        multiply_halves<x_k_major>(sums[0], steps);
+      } else if constexpr (P::promotes || P::through_registers) {
+        multiply_stepwise(sums, steps);
+      } else {
+        multiply_back_to_back<x_k_major, y_k_major>(sums, steps);
+      }
+    });
   }
 
   // Leaves these steps to the other consumer.
@@ -127,19 +128,11 @@ class Consumer {
     }
   }
 
-  // fp16x3. Where X comes as floats, the next step's is split while this step's instructions run.
+  // fp16x3.
+  template <bool XKMajor>
   __device__ __forceinline__ void multiply_halves(Sums& sums, int steps) {
     static_assert(P::strips == 1, "two sets of sums leave registers for one strip");
     const int first_row = P::first_row(index, 0), row = first_row + P::row_of(thread, 0);
-    SplitRows next;
-    auto split_next = [&](const auto& stage) {
-      next.load(stage.x, parameters.x.k_major, row, thread % 32, counts);
-    };
-    if constexpr (P::feed == Feed::splitting) {
-      split_next(wait_for_stage());
-      release(cursor.stage);  // its shuffles have shown that every lane has read
-      cursor.advance();
-    }
 #pragma unroll 1
     for (int step = 0; step < steps; ++step, cursor.advance()) {
       const auto& stage = wait_for_stage();
@@ -155,12 +148,12 @@ class Consumer {
       };
       const auto& scales = shared.scales[cursor.stage];
       if constexpr (P::feed == Feed::splitting) {
-        SplitRows x = next;
-        x.pin();
+        float values[2][16];
+        load_floats<XKMajor>(values, stage.x, row, thread % 32);
+        const SplitRows x(values, counts);
         queue_halves(x.high, x.low);
-        if (step + 1 < steps) split_next(stage);
+        // At once: the compiler may give x's registers to other work while they are being read.
         ptx::wgmma_wait<0>();
-        x.pin();
         add_scaled(sums, step_sums, x.scales[0], x.scales[1]);
       } else {
         const Descriptor<> x(stage.x[0] + first_row * row_bytes);
@@ -186,6 +179,64 @@ class Consumer {
 #pragma unroll
     for (int i = 0; i < P::tile_y / 2; ++i) {
       sums[i] = fmaf(step_sums[i], (i / 2 % 2 ? lower : upper) * y[i / 4][i % 2], sums[i]);
+    }
+  }
+
+  // There is no wgmma for doubles, so each warp runs mma on its 16 rows of each strip. A step is
+  // cut into pieces, half its k by up to 32 rows of Y: one is loaded while another is multiplied.
+  template <bool XKMajor, bool YKMajor>
+  __device__ __forceinline__ void multiply_doubles(Sums (&sums)[P::strips], int steps) {
+    constexpr int width = smaller(P::tile_y, 32), groups = P::tile_y / width, pieces = 2 * groups;
+    const int lane = thread % 32,
+              warp_bytes = (P::first_row(index, 0) + thread / 32 * 16) * row_bytes;
+    double x[2][P::strips][4];
+    Vector<double, 2> y[2][width / 8];
+    auto load = [&](int piece) {
+      const auto& stage = shared.stages[cursor.stage];
+      const int half = piece / groups, group = piece % groups;
+#pragma unroll
+      for (int i = 0; i < (group == 0) * 2 * P::strips; ++i) {
+        const auto pair =
+            load_doubles<XKMajor>(stage.x[0] + warp_bytes, i / 2 * 64 + i % 2 * 8, half, lane);
+        x[half][i / 2][i % 2] = pair[0], x[half][i / 2][i % 2 + 2] = pair[1];
+      }
+#pragma unroll
+      for (int j = 0; j < width / 8; ++j) {
+        y[piece % 2][j] = load_doubles<YKMajor>(stage.y[0], group * width + 8 * j, half, lane);
+      }
+    };
+    auto multiply_piece = [&](int piece) {
+#pragma unroll
+      for (int i = 0; i < P::strips * width / 8; ++i) {
+        const int strip = i / (width / 8), j = i % (width / 8);
+        double* first = sums[strip] + piece % groups * width / 2 + 4 * j;
+        double four[] = {first[0], first[1], first[2], first[3]};
+        ptx::mma<double>(four, x[piece / groups][strip], y[piece % 2][j].values);
+#pragma unroll
+        for (int n = 0; n < 4; ++n) first[n] = four[n];
+      }
+    };
+
+    if constexpr (P::alternates) take_turn();
+    wait_for_stage();
+    load(0);
+#pragma unroll 1
+    for (int left = steps; left > 0; --left) {
+#pragma unroll
+      for (int piece = 0; piece + 1 < pieces; ++piece) {
+        load(piece + 1);
+        multiply_piece(piece);
+      }
+      __syncwarp();
+      release(cursor.stage);
+      cursor.advance();
+      if (left > 1) {
+        wait_for_stage();
+        load(0);
+      } else if constexpr (P::alternates) {
+        pass_turn();
+      }
+      multiply_piece(pieces - 1);
     }
   }
 

@@ -69,24 +69,21 @@ __device__ __forceinline__ void load_transposed(uint32 (&fragment)[4], const cha
 }
 
 // A thread's floats of rows `row` and `row + 1` for one step, in the order of its fragments.
-template <int Bytes>
+template <bool KMajor, int Bytes>
 __device__ __forceinline__ void load_floats(float (&values)[2][16], const char (&planes)[2][Bytes],
-                                            bool k_major, int row, int lane) {
+                                            int row, int lane) {
   constexpr int depth = row_bytes / sizeof(float);
   auto load = [&](int i, int offset) {
     return *reinterpret_cast<const Vector<float, 2>*>(planes[i / 8] + offset);
   };
   auto k_of = [&](int i) { return i % 8 / 2 * 8 + lane % 4 * 2 + i % 2; };
-  if (k_major) {
 #pragma unroll
-    for (int i = 0; i < 16; ++i) {
+  for (int i = 0; i < 16; ++i) {
+    if constexpr (KMajor) {
       const auto pair = load(i, swizzled(row + i % 2, k_of(i & ~1) * sizeof(float)));
       values[i % 2][i & ~1] = pair[0], values[i % 2][i | 1] = pair[1];
-    }
-  } else {
-    const int box = row / depth * depth * row_bytes;
-#pragma unroll
-    for (int i = 0; i < 16; ++i) {
+    } else {
+      const int box = row / depth * depth * row_bytes;
       const auto pair = load(i, box + swizzled(k_of(i), row % depth * sizeof(float)));
       values[0][i] = pair[0], values[1][i] = pair[1];
     }
@@ -98,28 +95,40 @@ struct SplitRows {
   Fragments high, low;
   float scales[2];
 
-  template <int Bytes>
-  __device__ __forceinline__ void load(const char (&planes)[2][Bytes], bool k_major, int row,
-                                       int lane, Counts& counts) {
-    float values[2][16];
-    load_floats(values, planes, k_major, row, lane);
+  __device__ __forceinline__ SplitRows(const float (&values)[2][16], Counts& counts) {
+    const Halves<4> rows[] = {Halves<4>(values[0]), Halves<4>(values[1])};
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
-      const Halves<4> quarter(values[half]);
-      counts.include(quarter.counts);
-      scales[half] = quarter.scale;
+      scales[half] = rows[half].scale;
 #pragma unroll
       for (int i = 0; i < 8; ++i) {
-        high[i / 2][i % 2 * 2 + half] = quarter.high[i];
-        low[i / 2][i % 2 * 2 + half] = quarter.low[i];
+        high[i / 2][i % 2 * 2 + half] = rows[half].high[i];
+        low[i / 2][i % 2 * 2 + half] = rows[half].low[i];
       }
     }
-  }
-
-  __device__ __forceinline__ void pin() {
 #pragma unroll
     for (int i = 0; i < instructions_per_step; ++i) ptx::pin(high[i]), ptx::pin(low[i]);
+#pragma unroll
+    for (const auto& row : rows) counts.include(row.counts());
   }
 };
+
+// Two doubles of row `first_row + lane / 4`, for half a step. Which k a lane gets is free, so long
+// as X and Y agree: these keep eight lanes' pairs, and sixteen lanes' doubles, in separate banks.
+template <bool KMajor>
+__device__ __forceinline__ Vector<double, 2> load_doubles(const char* tile, int first_row, int half,
+                                                          int lane) {
+  const int k = 2 * ((0x6530 >> lane % 4 * 4 & 7) ^ half), g = lane / 4;
+  if constexpr (KMajor) {
+    return *reinterpret_cast<const Vector<double, 2>*>(tile + first_row * row_bytes +
+                                                       swizzled(g, 8 * k));
+  } else {
+    const char* box = tile + first_row / 16 * 16 * row_bytes;
+    auto at = [&](int line) {
+      return *reinterpret_cast<const double*>(box + swizzled(line, (first_row % 16 + g) * 8));
+    };
+    return {at(k), at(k + 1)};
+  }
+}
 
 }  // namespace gemm::wgmma

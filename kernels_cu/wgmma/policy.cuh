@@ -39,6 +39,7 @@ struct Policy {
   static constexpr int tile_x = consumers_per_tile * Strips * 64, tile_y = Width;
   static constexpr int depth = row_bytes / sizeof(Input);
   static constexpr bool has_halves = feed == Feed::split || feed == Feed::splitting;
+  static constexpr bool has_doubles = same<Input, double>;
   static constexpr bool through_registers = feed == Feed::registers || feed == Feed::splitting;
   static constexpr int planes = has_halves ? 2 : 1;  // high and low halves, or 32 floats each
 
@@ -52,9 +53,10 @@ struct Policy {
 
   // Two consumers and a producer get 168 registers each, and three get 128. Consumers that need
   // more take them from a whole producer warpgroup; otherwise the producer is a single warp.
-  static constexpr bool trades_registers = Consumers > 1 && (Strips + promotes) * Width > 128;
-  static constexpr int consumer_registers = Consumers == 2 ? 240 : 160;
-  static constexpr int producer_registers = Consumers == 2 ? 24 : 32;
+  static constexpr bool trades_registers =
+      Consumers == 3 || (Consumers == 2 && (Strips + promotes) * Width * sizeof(Scalar) > 512);
+  static constexpr int consumer_registers = Consumers == 2 ? 232 : 160;
+  static constexpr int producer_registers = Consumers == 2 ? 40 : 32;
   static constexpr int threads = Consumers * 128 + (trades_registers ? 128 : 32);
 
   // An operand that is not k-major comes in square boxes, so its tile is at least `depth` wide.
@@ -83,6 +85,17 @@ struct Policy {
     ptx::Barrier full[Stages];   // the stage's copies have landed
     ptx::Barrier empty[Stages];  // every warp that reads the stage is done with it
   };
+
+  // Calls `body` with two Constants, which say whether X and Y are k-major.
+  template <class Body>
+  __device__ __forceinline__ static void with_majors(const Parameters<Scalar>& parameters,
+                                                     Body body) {
+    constexpr bool takes_any = (sizeof(Input) == 2 && !has_halves) || has_doubles;
+    constexpr bool knows_x = !takes_any && feed != Feed::splitting;
+    specialise<knows_x, feed != Feed::registers>(parameters.x.k_major, [&](auto x) {
+      specialise<!takes_any, true>(parameters.y.k_major, [&](auto y) { body(x, y); });
+    });
+  }
 
   __device__ static int first_row(int consumer, int strip) {
     return ((Alternate ? 0 : consumer * Strips) + strip) * 64;

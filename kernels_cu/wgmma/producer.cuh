@@ -18,13 +18,9 @@ struct Producer {
   // One thread runs an instruction every seven cycles or so, and a narrow tile's step lasts 300.
   // So each layout gets a loop of its own, with nothing in it to decide.
   __device__ __forceinline__ void load(const Work& work) {
-    constexpr bool any_major = sizeof(typename P::Input) == 2 && !P::has_halves;
-    constexpr bool knows_x = !any_major && P::feed != Feed::splitting;
-    specialise<knows_x, P::feed != Feed::registers>(parameters.x.k_major, [&](auto x) {
-      specialise<!any_major, true>(parameters.y.k_major, [&](auto y) {
-        specialise<(P::tile_y < 128), false>(parameters.schedule.paired, [&](auto paired) {
-          load<decltype(x)::value, decltype(y)::value, decltype(paired)::value>(work);
-        });
+    P::with_majors(parameters, [&](auto x, auto y) {
+      specialise<(P::tile_y < 128), false>(parameters.schedule.paired, [&](auto paired) {
+        load<decltype(x)::value, decltype(y)::value, decltype(paired)::value>(work);
       });
     });
   }
@@ -44,30 +40,25 @@ struct Producer {
     constexpr int scale_bytes =
         sizeof(float) * ((P::feed == Feed::split) * P::tile_x + P::has_halves * P::tile_y);
     const int rank = Paired ? ptx::cluster_rank() : 0;
-    // Consumers split X a step before they multiply it, so a stage has the next step's.
-    constexpr int lead = P::feed == Feed::splitting;
-    int step = work.first_step - lead;
+    constexpr bool has_floats = P::feed == Feed::splitting;
+    constexpr int x_depth = has_floats ? row_bytes / sizeof(float) : P::depth;
+    int step = work.first_step;
 #pragma unroll 1
     do {
       auto& stage = shared.stages[cursor.stage];
       ptx::Barrier* full = &shared.full[cursor.stage];
-      const bool has_x = !lead || step + 1 < work.last_step,
-                 has_y = !lead || step >= work.first_step;
       ptx::wait(&shared.empty[cursor.stage], cursor.parity ^ 1);
-      ptx::arrive_expecting(full, has_x * x_bytes + has_y * (y_bytes + scale_bytes));
+      ptx::arrive_expecting(full, x_bytes + y_bytes + scale_bytes);
 #pragma unroll
       for (int plane = 0; plane < P::planes; ++plane) {
         const int k = (step * P::planes + plane) * P::depth;
-        constexpr int x_depth = lead ? row_bytes / sizeof(float) : P::depth;
-        const int x_k = lead ? start_of_run(step + 1, parameters.k) + plane * x_depth : k;
-        if (has_x)
-          load_tile<P::tile_x, x_depth, XKMajor, false>(stage.x[plane], x_map, work.x, x_k,
-                                                        work.batch, 0);
-        if (has_y)
-          load_tile<P::tile_y, P::depth, YKMajor, Paired>(stage.y[plane], y_map, work.y, k,
-                                                          work.batch, rank);
+        const int x_k = has_floats ? start_of_run(step, parameters.k) + plane * x_depth : k;
+        load_tile<P::tile_x, x_depth, XKMajor, false>(stage.x[plane], x_map, work.x, x_k,
+                                                      work.batch, 0);
+        load_tile<P::tile_y, P::depth, YKMajor, Paired>(stage.y[plane], y_map, work.y, k,
+                                                        work.batch, rank);
       }
-      if (P::has_halves && has_y) {
+      if constexpr (P::has_halves) {
         auto& scales = shared.scales[cursor.stage];
         const int64 line = int64(work.batch) * parameters.schedule.steps + step;
         if constexpr (P::feed == Feed::split) {

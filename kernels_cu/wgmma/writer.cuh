@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ptx/matrix.cuh"
+#include "wgmma/lines.cuh"
 #include "wgmma/policy.cuh"
 
 namespace gemm::wgmma {
@@ -20,12 +21,29 @@ struct Writer {
   int slot = 0;  // the next of the staging memory's slots
 
   __device__ __forceinline__ void write(Sums (&sums)[P::strips], const Work& work) {
-    if constexpr (P::tile_y % chunk_width == 0) {
-      if (c_map && work.partial < 0) {
-        if constexpr (P::through_registers) {
-          if (!parameters.swapped) return write_boxes<false>(sums, work);
+    // fp64's epilogue is too long to unroll over a tile.
+    if constexpr (!P::has_doubles) {
+      const Output& c = parameters.c;
+      const bool is_final = work.partial < 0 && parameters.schedule.cluster_slices == 1;
+      if (parameters.swapped && is_final && parameters.epilogue.beta == 0) {
+        apply_epilogue<true>(sums, work);
+        if constexpr (has_boxes) {
+          if (c_map) return write_boxes<true>(sums, work);
         }
-        return write_boxes<true>(sums, work);
+        return write_lines(sums, c.at<Out>(work.batch, work.y, work.x), c.leading, c.n - work.x,
+                           c.m - work.y);
+      }
+      if (parameters.swapped && work.partial >= 0) {
+        if (thread == 0) ptx::wait_for_stores<0>();
+        synchronize();
+        Scalar* partial = parameters.partials + int64(work.partial) * P::tile_x * P::tile_y;
+        return write_lines(sums, partial, P::tile_y, c.n - work.x, P::tile_y);
+      }
+      if constexpr (has_boxes && P::through_registers) {
+        if (c_map && is_final) {
+          apply_epilogue<false>(sums, work);
+          return write_boxes<false>(sums, work);
+        }
       }
     }
     write_patches(sums, work);
@@ -40,6 +58,7 @@ struct Writer {
  private:
   static constexpr int chunk_width = row_bytes / sizeof(Out), slot_bytes = 64 * row_bytes;
   static constexpr int slots = P::staging_bytes / slot_bytes;
+  static constexpr bool has_boxes = P::tile_y % chunk_width == 0;
   static constexpr bool has_room = P::staging_bytes >= Patch<Scalar, 64, 64>::bytes;
   static constexpr int patch_width = smaller(P::tile_y, has_room&& P::tile_y % 64 == 0 ? 64 : 32);
   static_assert(Patch<Scalar, 64, patch_width>::bytes <= P::staging_bytes, "too little staging");
@@ -53,7 +72,6 @@ struct Writer {
 #pragma unroll
     for (int strip = 0; strip < P::strips; ++strip) {
       const int x = work.x + P::first_row(consumer, strip);
-      apply_epilogue<Swapped>(sums[strip], x, work.y);
 #pragma unroll
       for (int chunk = 0; chunk < P::tile_y / chunk_width; ++chunk) {
         char* box = staging + slot * slot_bytes;
@@ -80,14 +98,63 @@ struct Writer {
   }
 
   template <bool Swapped>
-  __device__ __forceinline__ void apply_epilogue(Sums& sums, int x, int y) {
+  __device__ __forceinline__ void apply_epilogue(Sums (&sums)[P::strips], const Work& work) {
     Epilogue<Scalar> epilogue = parameters.epilogue;
     epilogue.beta = 0;  // it is, and now the compiler knows
-    auto bias_of = [&](int i) {
-      const int row = Swapped ? y + P::column_of(thread, i) : x + P::row_of(thread, i / 2 % 2);
-      return widen(static_cast<const Out*>(epilogue.bias)[smaller(row, parameters.c.m - 1)]);
-    };
-    epilogue(sums, [](int) { return Scalar(0); }, bias_of);
+#pragma unroll
+    for (int strip = 0; strip < P::strips; ++strip) {
+      const int x = work.x + P::first_row(consumer, strip);
+      auto bias_of = [&](int i) {
+        const int row =
+            Swapped ? work.y + P::column_of(thread, i) : x + P::row_of(thread, i / 2 % 2);
+        return widen(static_cast<const Out*>(epilogue.bias)[smaller(row, parameters.c.m - 1)]);
+      };
+      epilogue(sums[strip], [](int) { return Scalar(0); }, bias_of);
+    }
+  }
+
+  // The longest piece of a tile's column that a warp has staging for.
+  template <class Element, int Length = P::tile_y>
+  __device__ static constexpr int line_length() {
+    if constexpr (Lines<Element, Length>::bytes <= P::staging_bytes / 4) {
+      return Length;
+    } else {
+      return line_length<Element, Length / 2>();
+    }
+  }
+
+  // Where Y's rows run along memory, but not as the copy engine needs. `first` is the tile's.
+  template <class Element>
+  __device__ __forceinline__ void write_lines(Sums (&sums)[P::strips], Element* first,
+                                              int64 leading, int columns, int rows) {
+    constexpr int length = line_length<Element>(), pieces = P::tile_y / length;
+    constexpr int spacing = P::through_registers ? 2 : 1;  // see Policy::row_of
+#pragma unroll 1
+    for (int index = 0; index < P::strips * 2 * pieces; ++index) {
+      const int x = P::first_row(consumer, index / (2 * pieces)) +
+                    P::row_of(thread & -32, index / pieces % 2);
+      const int y = index % pieces * length;
+      if (y >= rows) continue;
+      const Lines<Element, length> lines{staging + thread / 32 * (P::staging_bytes / 4),
+                                         first + x * leading + y, spacing * leading, thread % 32};
+      with_constant<P::strips * 2 * pieces>(index, [&](int constant) {
+        const Scalar* values = sums[constant / (2 * pieces)] + constant % pieces * length / 2;
+        lines.put([&](int i) {
+          return narrow<Element>(values[i / 2 * 4 + constant / pieces % 2 * 2 + i % 2]);
+        });
+      });
+      lines.store(divide_up(columns - x, spacing), rows - y);
+    }
+  }
+
+  // Loops stay rolled, so that a long store is compiled once. But registers cannot be indexed by a
+  // variable, so this searches for the constant that equals it.
+  template <int Count, class Body>
+  __device__ __forceinline__ static void with_constant(int index, Body body) {
+#pragma unroll
+    for (int constant = 0; constant < Count; ++constant) {
+      if (index == constant) body(constant);
+    }
   }
 
   // 64 rows of X by `chunk_width` of Y, as swizzled lines that run along C's columns.
@@ -136,17 +203,13 @@ struct Writer {
       }
     };
     if (thread == 0) ptx::wait_for_stores<0>();
-    // The loop stays rolled, so that the long `store` is compiled once. Registers cannot be
-    // indexed by a variable, hence the inner search for a constant.
 #pragma unroll 1
     for (int index = 0; index < P::strips * per_strip; ++index) {
       in_cluster&& index > 0 ? ptx::cluster_barrier() : synchronize();
-#pragma unroll
-      for (int constant = 0; constant < P::strips * per_strip; ++constant) {
-        if (index != constant) continue;
+      with_constant<P::strips * per_strip>(index, [&](int constant) {
         const Scalar* values = sums[constant / per_strip] + constant % per_strip * count;
         specialise(parameters.swapped, [&](auto swapped) { fill(swapped, values); });
-      }
+      });
       in_cluster ? ptx::cluster_barrier() : synchronize();
       patch.template store<Out, 128>(parameters, work, P::first_row(consumer, index / per_strip),
                                      index % per_strip * patch_width, thread);

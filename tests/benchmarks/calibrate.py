@@ -43,7 +43,7 @@ def draw(seed, count):
     random = np.random.default_rng(seed)
     classes = {0.55: [(5, 13), (5, 13), (5, 14)], 0.33: [(8, 15), (0, 7.2), (7, 14)]}
     classes[0.12] = [(4, 10), (0, 8), (14, 19)]  # general, skinny and deep; as powers of two
-    print("kind,transpose,m,n,k,batch,beta")
+    print("kind,transpose,m,n,k,batch,beta,epilogue")
     while count:
         spans = classes[random.choice(list(classes), p=list(classes))]
         multiple = random.choice([1, 1, 8, 16, 16, 64, 64, 128, 128])
@@ -53,7 +53,8 @@ def draw(seed, count):
         batch = 1 if random.random() < 0.92 or m * n * k > 2**27 else int(2 ** random.uniform(2, 9))
         if m * n * k * batch < 3e10 and (m + n) * k * batch < 2.5e8:
             kind, beta = list(KINDS)[count % len(KINDS)], int(random.random() < 0.08)
-            print(kind, random.choice(TRANSPOSES), m, n, k, batch, beta, sep=",")
+            epilogue = "gelu" if random.random() < 0.06 and kind != "igemm" else "none"
+            print(kind, random.choice(TRANSPOSES), m, n, k, batch, beta, epilogue, sep=",")
             count -= 1
 
 
