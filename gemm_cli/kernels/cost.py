@@ -8,8 +8,8 @@ from typing import NamedTuple
 from gemm_cli.device.interface import H200, Target
 from gemm_cli.kernels.occupancy import blocks_per_multiprocessor, usable_multiprocessors
 from gemm_cli.kernels.parameters import divide_up
-from gemm_cli.kernels.plan import Plan
-from gemm_cli.kernels.prices import FAMILIES, LOOPS, PASSES, Family, Loop, Passes
+from gemm_cli.kernels.plan import LINE_BYTES, Plan
+from gemm_cli.kernels.prices import Family, Loop, Own, Passes, prices_of
 
 
 class Demand(NamedTuple):
@@ -21,6 +21,7 @@ class Demand(NamedTuple):
     serial_steps: float
     serial_tiles: float
     stages: float
+    alternates: float
     # Of one step.
     multiplies: float
     tile_bytes: float
@@ -28,14 +29,21 @@ class Demand(NamedTuple):
     narrow_bytes: float  # those that cannot move 16 at a time
     register_bytes: float  # those that reach wgmma through registers
     transposed_bytes: float  # those that are not k-major
-    # Of one tile, by the way its sums leave.
+    short_lines: float  # of an operand that is not k-major and has under 128 bytes of rows
+    # Of one tile, by the way its sums leave and what is done to them.
     sums: float
     boxed_bytes: float
+    lined_sums: float
+    direct_sums: float
     patched_sums: float
     misaligned_sums: float
     cluster_sums: float
+    reread_sums: float
+    activated_sums: float
     # Of the whole plan.
     l2_bytes: float
+    straddling_bytes: float  # those of L2's whose rows do not start on a cache line
+    early_bytes: float  # those of L2's that other blocks are still fetching from memory
     read_bytes: float
     written_bytes: float
     prepared_bytes: float
@@ -50,44 +58,53 @@ class Demand(NamedTuple):
 
 
 def microseconds(plan: Plan, target: Target) -> float:
-    family, math = plan.entry.family, plan.entry.math
-    return price(demand(plan, target), LOOPS[family, math], FAMILIES[family], PASSES)
+    return price(demand(plan, target), *prices_of(plan.entry))
 
 
-def price(of: Demand, loop: Loop, family: Family, passes: Passes) -> float:
-    def slowest(*times: float) -> float:
+def price(of: Demand, own: Own, loop: Loop, family: Family, passes: Passes) -> float:
+    def slowest(overlap: float, *times: float) -> float:
         """Parts that work side by side hide one another, but never wholly."""
-        total = sum(time**family.overlap for time in times)
-        return total ** (1 / family.overlap)  # type: ignore[no-any-return]
+        return sum(time**overlap for time in times) ** (1 / overlap)  # type: ignore[no-any-return]
 
-    multiplying = of.multiplies * loop.multiply
-    step = slowest(multiplying, of.tile_bytes * loop.byte) + of.narrow_bytes * loop.narrow_byte
-    step += of.register_bytes * loop.register_byte + of.transposed_bytes * loop.transposed_byte
+    step = slowest(4, of.multiplies * loop.multiply, of.tile_bytes * loop.byte)
+    step += of.narrow_bytes * loop.narrow_byte + of.transposed_bytes * loop.transposed_byte
+    step = (step + of.register_bytes * loop.register_byte) * own.step
     store = of.sums * family.sum + of.boxed_bytes * family.boxed_byte
+    store += of.lined_sums * family.lined_sum + of.direct_sums * family.direct_sum
     store += of.patched_sums * family.patched_sum + of.misaligned_sums * family.misaligned_sum
-    store += of.cluster_sums * family.cluster_sum
-    alone = step * loop.alone + loop.step + of.register_bytes * loop.register_latency
-    memory = of.read_bytes * family.read_byte + of.written_bytes * family.written_byte
-    main_loop = slowest(
-        of.steps * step + of.tiles * store,
-        of.serial_steps * alone + of.serial_tiles * (store + family.tile),
-        of.serial_steps * family.latency / of.stages,
-        of.steps * of.loaded_bytes * family.loaded_byte,
-        of.l2_bytes * family.l2_byte,
-        memory,
+    store += of.reread_sums * family.reread_sum + of.activated_sums * family.activated_sum
+    store = (store + of.cluster_sums * family.cluster_sum) * own.store
+    alone = (step * loop.alone + loop.step + of.register_bytes * loop.register_latency) * own.alone
+    # Of consumers that alternate, each has every other tile, and only the last store shows.
+    hidden = of.alternates * (of.tiles - 1) * family.hidden / (1 + family.hidden)
+    multiprocessor = slowest(
+        family.turns,
+        of.steps * step + (of.tiles - hidden) * store,
+        of.serial_steps * alone + (of.serial_tiles - hidden) * (store + family.tile),
+        of.alternates * (of.steps * step + of.tiles * store) / 2,
     )
-    start = family.launch + of.is_paired * family.pair + of.cluster_slices * family.cluster_slice
-    start += (of.cluster_slices > 0) * family.cluster + of.is_guarded * passes.guard
+    memory = slowest(
+        family.queues,
+        of.serial_steps * family.latency / of.stages,
+        of.steps * (of.loaded_bytes * family.loaded_byte + of.short_lines * family.short_line),
+        of.l2_bytes * family.l2_byte + of.straddling_bytes * family.straddling_byte,
+        of.early_bytes * family.early_byte
+        + of.read_bytes * family.read_byte
+        + of.written_bytes * family.written_byte,
+    )
+    start = family.launch * own.launch + of.is_paired * family.pair + of.is_guarded * passes.guard
+    start += (of.cluster_slices > 0) * family.cluster + of.cluster_slices * family.cluster_slice
     before = of.prepares * passes.prepare + of.prepared_bytes * passes.prepared_byte
     before += of.misaligned_prepared_bytes * passes.misaligned_byte
     after = of.reduces * passes.reduce + of.partial_bytes * passes.partial_byte
-    return start + before + main_loop + after + of.reduced_slices * passes.slice
+    after += of.reduced_slices * passes.slice
+    return start + before + slowest(family.overlap, multiprocessor, memory) + after
 
 
 def demand(plan: Plan, target: Target) -> Demand:
     problem, entry, tile = plan.problem, plan.entry, plan.entry.tile
-    multiprocessors = usable_multiprocessors(target, plan.cluster)
     resident = blocks_per_multiprocessor(entry, target)
+    multiprocessors = usable_multiprocessors(target, plan.cluster)
     whole = plan.whole_tiles / multiprocessors
     others = divide_up(plan.items - plan.whole_tiles, multiprocessors)
     serial = divide_up(others, resident)
@@ -99,11 +116,11 @@ def demand(plan: Plan, target: Target) -> Demand:
     along_x, along_y = plan.tile_counts
     rows = x.rows / along_x, y.rows / along_y
     sides = ((x, tile.x * row_bytes), (y, tile.y * row_bytes))
-    sums = rows[0] * rows[1]
+    area, sums = tile.x * tile.y, rows[0] * rows[1]
     # Where only the last wave is sliced, the tiles before it decide the way out.
-    is_direct = plan.slices == 1 or plan.whole_tiles or plan.in_cluster
-    boxed = bool(is_direct and plan.stores_boxes)
-    misaligned = is_direct and problem.ldc * problem.kind.scalar.size % 16 != 0
+    is_final = bool(plan.slices == 1 or plan.whole_tiles or plan.in_cluster)
+    way = _way_out(plan, is_final)
+    is_misaligned = is_final and problem.ldc * problem.kind.scalar.size % 16 != 0
 
     memory_scale = H200.bandwidth / target.bandwidth * problem.batch
     prepared = [side for side, is_so in zip(plan.sources, plan.prepared, strict=True) if is_so]
@@ -111,30 +128,40 @@ def demand(plan: Plan, target: Target) -> Demand:
     prepared_bytes = sum(side.rows for side in prepared) * line
     cached = min(prepared_bytes, target.l2_bytes / 4)
     output = problem.m * problem.n * problem.kind.output.size * memory_scale
-    l2_rows = (rows[0] + rows[1] / (1 + plan.paired)) * plan.tiles
+    l2_line = plan.tiles * problem.k * size * H200.multiprocessors / target.multiprocessors
+    l2_bytes = ((x, rows[0] * l2_line), (y, rows[1] * l2_line / (1 + plan.paired)))
+    all_l2_bytes = sum(count for _, count in l2_bytes)
     return Demand(
         steps=whole * plan.steps + others * slice_steps,
         tiles=whole + others,
         serial_steps=whole / resident * plan.steps + serial * slice_steps,
         serial_tiles=whole / resident + serial,
         stages=entry.stages - 1,
-        multiplies=tile.x * tile.y * tile.depth,
+        alternates=entry.alternates,
+        multiplies=area * tile.depth,
         tile_bytes=(tile.x + tile.y) * row_bytes,
         loaded_bytes=sum(rows) * row_bytes,
         narrow_bytes=sum(count for side, count in sides if side.form.alignment < 16),
         register_bytes=plan.through_registers * tile.x * row_bytes,
         transposed_bytes=sum(count for side, count in sides if not side.k_major),
-        sums=tile.x * tile.y,
-        boxed_bytes=boxed * tile.x * tile.y * problem.kind.output.size,
-        patched_sums=(not boxed) * sums,
-        misaligned_sums=misaligned * sums,
-        cluster_sums=plan.in_cluster * tile.x * tile.y,
-        l2_bytes=l2_rows * problem.k * size * H200.multiprocessors / target.multiprocessors,
+        short_lines=sum(tile.depth for s in (x, y) if not s.k_major and s.rows * size < LINE_BYTES),
+        sums=area,
+        boxed_bytes=(way == "boxes") * area * problem.kind.output.size,
+        lined_sums=(way == "lines") * area,
+        direct_sums=(way == "direct") * sums,
+        patched_sums=(way == "patches") * sums,
+        misaligned_sums=(is_misaligned and way == "patches") * sums,
+        cluster_sums=plan.in_cluster * area,
+        reread_sums=(is_final and problem.beta != 0) * sums / plan.cluster**plan.in_cluster,
+        activated_sums=(is_final and problem.epilogue not in ("none", "relu")) * sums,
+        l2_bytes=all_l2_bytes,
+        early_bytes=max(0, all_l2_bytes - (x.rows + y.rows) * line) / (whole / resident + serial),
+        straddling_bytes=sum(count for side, count in l2_bytes if side.leading * size % LINE_BYTES),
         read_bytes=(x.rows + y.rows) * line - cached + (output if problem.beta else 0),
         written_bytes=output,
         prepared_bytes=prepared_bytes,
         misaligned_prepared_bytes=sum(s.rows for s in prepared if s.form.alignment < 16) * line,
-        partial_bytes=plan.partial_bytes * sums / (tile.x * tile.y),
+        partial_bytes=plan.partial_bytes * sums / area,
         reduced_slices=plan.slices if plan.partial_bytes else 0,
         cluster_slices=plan.slices if plan.in_cluster else 0,
         is_paired=plan.paired,
@@ -142,3 +169,16 @@ def demand(plan: Plan, target: Target) -> Demand:
         reduces=bool(plan.partial_bytes),
         is_guarded=plan.splits,
     )
+
+
+def _way_out(plan: Plan, is_final: bool) -> str:
+    """As kernels_cu/wgmma/writer.cuh chooses it."""
+    problem = plan.problem
+    if plan.entry.family != "wgmma":
+        return "patches"
+    if plan.entry.tile.y < 64:
+        return "direct"
+    if is_final and plan.stores_boxes:
+        return "boxes"
+    needs_patches = plan.in_cluster or (is_final and problem.beta) or problem.kind.scalar.size == 8
+    return "lines" if plan.swapped and not needs_patches else "patches"

@@ -1,7 +1,7 @@
 """One row of the catalogue: what the planner needs to know of a kernel of any family."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 from gemm_cli.device.interface import Kernel, Target
@@ -39,6 +39,9 @@ class Entry(ABC):
     tile: Tile
     stages: int
     threads: int
+    # Whether a block multiplies one tile while it stores another. It then cannot share a tile
+    # with the rest of a cluster.
+    alternates: bool = field(default=False, kw_only=True)
 
     @property
     @abstractmethod
@@ -49,11 +52,6 @@ class Entry(ABC):
     @abstractmethod
     def resident_blocks(self) -> int:
         """The blocks that a multiprocessor has registers for."""
-
-    @property
-    def reduces_in_cluster(self) -> bool:
-        """Whether the blocks of a cluster can add up their slices of k."""
-        return True
 
     @abstractmethod
     def obstacle(self, target: Target) -> str | None:

@@ -122,7 +122,7 @@ class Plan:
             and problem.beta == 0
             and not self.in_cluster
             and math.gcd(problem.m, problem.ldc) * size % 16 == 0
-            and self.entry.tile.y * size % LINE_BYTES == 0
+            and self.entry.tile.y >= 64
             and (self.swapped or self.through_registers)  # the others lack the code
         )
 
@@ -133,7 +133,7 @@ class Plan:
         return (
             self.entry.family == "wgmma"
             and x.element_size in (1, 4)
-            and (self.splits or not x.k_major)
+            and (self.entry.math != self.problem.kind.math or not x.k_major)
         )
 
     @cached_property

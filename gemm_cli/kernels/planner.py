@@ -124,7 +124,7 @@ def _slicings(plan: Plan, target: Target, split_k: int | None) -> Iterator[Plan]
         fitting = (target.multiprocessors // plan.tiles, wave // plan.tiles)
         counts = {1, *fitting, *(count // 2 for count in fitting)}
         counts |= {count for count in (2, 3, 4, 6, 8) if count * plan.tiles <= 3 * wave}
-    has_clusters = target.capability == 90 and plan.entry.reduces_in_cluster
+    has_clusters = target.capability == 90 and not plan.entry.alternates
     # More slices than steps would only add empty ones.
     for slices in sorted({min(count, plan.steps) for count in counts if count > 0}):
         yield replace(plan, slices=slices)

@@ -1,8 +1,20 @@
 """What a unit of each demand of cost.py costs, in microseconds. The values are in prices.json."""
 
 import json
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+
+from gemm_cli.kernels.entry import Entry
+
+
+class Own(NamedTuple):
+    """Factors for what sets one kernel apart from the others with its main loop."""
+
+    step: float = 1.0
+    alone: float = 1.0
+    store: float = 1.0
+    launch: float = 1.0
 
 
 class Loop(NamedTuple):
@@ -20,19 +32,30 @@ class Loop(NamedTuple):
 
 
 class Family(NamedTuple):
-    overlap: float  # an exponent: 1 adds times up, and a large one takes the longest
+    # Exponents: 1 adds times up, and a large one takes the longest.
+    overlap: float
+    turns: float
+    queues: float
+    hidden: float  # the part of a store that the next tile hides, over the part that it does not
     launch: float
     tile: float
     latency: float
     loaded_byte: float
     l2_byte: float
+    straddling_byte: float
+    short_line: float
+    early_byte: float
     read_byte: float
     written_byte: float
     sum: float
     boxed_byte: float
+    lined_sum: float
+    direct_sum: float
     patched_sum: float
     misaligned_sum: float
     cluster_sum: float
+    reread_sum: float
+    activated_sum: float
     cluster: float
     cluster_slice: float
     pair: float
@@ -53,6 +76,15 @@ class Passes(NamedTuple):
 PATH = Path(__file__).with_suffix(".json")
 
 _prices = json.loads(PATH.read_bytes())
-LOOPS = {tuple(name.split()): Loop(**values) for name, values in _prices["loops"].items()}
-FAMILIES = {name: Family(**values) for name, values in _prices["families"].items()}
-PASSES = Passes(**_prices["passes"])
+
+
+def names_of(entry: Entry) -> tuple[str, str, str, str]:
+    """Where the file has its prices."""
+    return f"{entry.kind} {entry.name}", f"{entry.family} {entry.math}", entry.family, "passes"
+
+
+@cache
+def prices_of(entry: Entry) -> tuple[Own, Loop, Family, Passes]:
+    """A kernel that has not been calibrated has those of its main loop."""
+    own, loop, family, passes = (_prices.get(name, {}) for name in names_of(entry))
+    return Own(**own), Loop(**loop), Family(**family), Passes(**passes)

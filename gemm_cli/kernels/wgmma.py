@@ -10,7 +10,7 @@ from gemm_cli.resources import KERNEL_SOURCES
 
 ROW_BYTES = 128  # of a tile in shared memory, and of a TMA box
 STRIP_ROWS = 64
-_PREFIXES = {"fp16x3": "fp16x3_", "fp64": "dmma_"}
+_PREFIXES = {"fp16x3": "fp16x3_", "tf32x3": "tf32x3_", "fp64": "dmma_"}
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,6 @@ class WgmmaEntry(Entry):
 
     consumers: int
     staging_kib: int
-    alternates: bool  # each consumer has tiles of its own
 
     @property
     def splits(self) -> bool:
@@ -35,19 +34,17 @@ class WgmmaEntry(Entry):
 
     @property
     def shared_bytes(self) -> int:
-        rows = self.tile.x + max(self.tile.y, self.tile.depth if self.element.size == 2 else 0)
-        tiles = rows * ROW_BYTES * (2 if self.splits else 1)
-        scales = 4 * (self.tile.x + self.tile.y if self.splits else 8)
-        barriers = 16
+        x, y, depth = self.tile
+        has_parts = self.math == "tf32x3"
+        y_rows = max(y, depth if self.element.size == 2 or has_parts else 0) * (1 + has_parts)
+        tiles = (x + y_rows) * ROW_BYTES * (2 if self.splits else 1)
+        scales = 4 * (x + y if self.splits else 8)
+        barriers = 24
         return self.stages * (tiles + scales + barriers) + self.consumers * self.staging_kib * 1024
 
     @property
     def resident_blocks(self) -> int:
         return 2 if self.consumers == 1 else 1
-
-    @property
-    def reduces_in_cluster(self) -> bool:
-        return not self.alternates
 
     def obstacle(self, target: Target) -> str | None:
         if target.capability == 90:
@@ -59,6 +56,8 @@ class WgmmaEntry(Entry):
             return None
         if self.splits:
             return self._instance("split" if x.is_split else "splitting")
+        if self.math == "tf32x3":
+            return self._instance("parts")
         if self.element.size in (2, 8) or (x.k_major and y.k_major):
             return self._instance("shared")
         if y.k_major and self.tile.x % self.tile.depth == 0 and not self.alternates:
@@ -67,7 +66,7 @@ class WgmmaEntry(Entry):
 
     def _instance(self, feed: str) -> Kernel:
         policy = (
-            "gemm::tf32" if self.math == "tf32" else self.element.cuda,
+            "gemm::tf32" if self.math.startswith("tf32") else self.element.cuda,
             self.kind.output.cuda,
             f"gemm::wgmma::Feed::{feed}",
             self.consumers,
@@ -82,21 +81,20 @@ class WgmmaEntry(Entry):
 
 
 def entry(
-    kind: Kind, x: int, y: int, stages: int, staging_kib: int, suffix: str = ""
+    kind: Kind, math: str, x: int, y: int, stages: int, staging_kib: int, suffix: str = ""
 ) -> WgmmaEntry:
-    math = "fp16x3" if kind.name == "sgemm" else kind.math
     consumers = 2 if x == 256 else x // STRIP_ROWS
     alternates = suffix == "_alternating"
     strips = x // STRIP_ROWS // (1 if alternates else consumers)
-    sums_per_row = (strips + (math in ("fp16x3", "fp8"))) * y * kind.scalar.size // 4
-    trades_registers = consumers == 3 or (consumers == 2 and sums_per_row > 128)
+    sums_per_row = (strips + (math in ("fp16x3", "tf32x3", "fp8"))) * y * kind.scalar.size // 4
+    trades_registers = consumers > 1 and sums_per_row > 128
     return WgmmaEntry(
         kind=kind,
         name=f"wgmma_{_PREFIXES.get(math, '')}{x}x{y}{suffix}",
         math=math,
         tile=Tile(x, y, ROW_BYTES // (2 if math == "fp16x3" else kind.input.size)),
         stages=stages,
-        threads=consumers * 128 + (128 if trades_registers else 32),
+        threads=consumers * 128 + (128 if trades_registers or math == "tf32x3" else 32),
         consumers=consumers,
         staging_kib=staging_kib,
         alternates=alternates,
@@ -122,16 +120,22 @@ _PLAIN: tuple[_Shape, ...] = (
     (128, 128, 5, 32, "_alternating"),
     *_SMALL,
 )
-_SHAPES: dict[str, tuple[_Shape, ...]] = {
-    "sgemm": (
+_SHAPES: dict[tuple[str, str], tuple[_Shape, ...]] = {
+    ("sgemm", "fp16x3"): (
         (128, 128, 3, 15),
         (128, 128, 2, 32, "_shallow"),
         (128, 64, 4, 9),
-        (192, 64, 3, 9),
-        (128, 32, 4, 9),
         (64, 64, 3, 9),
     ),
-    "dgemm": (
+    ("sgemm", "tf32x3"): (
+        (128, 128, 4, 17),
+        (128, 64, 6, 17),
+        (128, 16, 8, 9),
+        (64, 64, 4, 9),
+        (64, 32, 6, 9),
+        (64, 16, 6, 9),
+    ),
+    ("dgemm", "fp64"): (
         (128, 128, 5, 33),
         (256, 64, 4, 33),
         (128, 64, 6, 33, "_alternating"),
@@ -139,11 +143,13 @@ _SHAPES: dict[str, tuple[_Shape, ...]] = {
         (64, 32, 7, 17),
         (64, 16, 10, 9),
     ),
-    "hgemm": _PLAIN,
-    "wgemm": _PLAIN,
-    "bf16gemm": _PLAIN,
-    "igemm": (*_PLAIN, (256, 128, 4, 17)),
-    "tf32gemm": (*_PLAIN, (256, 128, 4, 17)),
-    "fp8gemm": ((256, 128, 4, 17), (128, 192, 4, 17), *_SMALL),
+    ("hgemm", "fp16"): _PLAIN,
+    ("wgemm", "fp16"): _PLAIN,
+    ("bf16gemm", "bf16"): _PLAIN,
+    ("igemm", "int8"): (*_PLAIN, (256, 128, 4, 17)),
+    ("tf32gemm", "tf32"): (*_PLAIN, (256, 128, 4, 17)),
+    ("fp8gemm", "fp8"): ((256, 128, 4, 17), (128, 192, 4, 17), *_SMALL),
 }
-ENTRIES = tuple(entry(KINDS[kind], *shape) for kind in _SHAPES for shape in _SHAPES[kind])
+ENTRIES = tuple(
+    entry(KINDS[kind], math, *shape) for (kind, math), shapes in _SHAPES.items() for shape in shapes
+)

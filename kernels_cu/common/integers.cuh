@@ -15,6 +15,17 @@ constexpr bool same = false;
 template <class A>
 constexpr bool same<A, A> = true;
 
+template <bool First, class A, class B>
+struct Choice {
+  using Type = A;
+};
+template <class A, class B>
+struct Choice<false, A, B> {
+  using Type = B;
+};
+template <bool First, class A, class B>
+using Choose = typename Choice<First, A, B>::Type;
+
 // A number as a type, to hand a compile-time value to a lambda.
 template <int Value>
 struct Constant {

@@ -31,23 +31,8 @@ struct alignas(sizeof(Element) * Count) Vector {
 
 // The type that sums of an input type, and its alpha and beta, are kept in.
 template <class Input>
-struct SumOf {
-  using Type = float;
-};
-template <>
-struct SumOf<double> {
-  using Type = double;
-};
-template <>
-struct SumOf<int8> {
-  using Type = int;
-};
-template <>
-struct SumOf<int> {
-  using Type = int;
-};
-template <class Input>
-using Sum = typename SumOf<Input>::Type;
+using Sum =
+    Choose<same<Input, double>, double, Choose<same<Input, int8> || same<Input, int>, int, float>>;
 
 // Exact.
 template <class Element>

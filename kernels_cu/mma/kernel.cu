@@ -1,7 +1,6 @@
 // The mma family (sm_80 and later): asynchronous copies keep several steps of X and Y on their way
 // into shared memory, while each warp multiplies its part of the tile on tensor cores.
 #include "common/store_tile.cuh"
-#include "mma/guard.cuh"
 #include "mma/panel.cuh"
 #include "mma/product.cuh"
 
@@ -42,9 +41,11 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
   auto fill = [&](int stage) {
     auto copy = [](auto panel, char* destination, Window<Input>& window) {
       if (Width == Copies::either ? panel.suits_wide_copies(window) : Width == Copies::wide) {
-        panel.template copy<Tile::threads, 16>(destination, window);
+        panel.template copy<Tile::threads, 16, 64>(destination, window);
       } else {
-        panel.template copy<Tile::threads, larger(4, sizeof(Input))>(destination, window);
+        // A loop keeps the compiler from turning the choice into a long run of predicates.
+        constexpr int unroll = Width == Copies::either ? 8 : 64;
+        panel.template copy<Tile::threads, larger(4, sizeof(Input)), unroll>(destination, window);
       }
       window.advance(Tile::depth);
     };
@@ -122,7 +123,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
       Sum<Input> sum = sums[n / (8 * count_y)][n / 4 % (2 * count_y)][n % 4];
       if constexpr (same<Input, float>) {
         doubt = fmaf(sum, 0, doubt);
-        sum *= 1 / (split_scale * split_scale);
+        sum *= 1 / (parts_scale * parts_scale);
       }
       at(x_of(n), y_of(n)) = sum;
     }

@@ -10,20 +10,14 @@ namespace gemm::mma {
 
 // What an mma instruction takes in one operand register, or in two for a double.
 template <class Element>
-struct WordOf {
-  using Type = uint32;
-};
-template <>
-struct WordOf<double> {
-  using Type = double;
-};
+using Word = Choose<same<Element, double>, double, uint32>;
 
 // A lane's share of 16 rows by 8 words of k: one `a` of ptx::mma, or two `b`s.
 template <class Element>
-using Fragment = typename WordOf<Element>::Type[4];
+using Fragment = Word<Element>[4];
 
 template <class Element>
-constexpr int fragment_depth = 8 * sizeof(typename WordOf<Element>::Type) / sizeof(Element);
+constexpr int fragment_depth = 8 * sizeof(Word<Element>) / sizeof(Element);
 
 // cp.async cannot transpose, so a panel keeps the lines of its window: see common/window.cuh.
 template <class Element, int Rows, int Depth, bool KMajor, bool IsX>
@@ -40,7 +34,7 @@ struct Panel {
 
   // Starts the copies of the window's first step, `Width` bytes at a time. What lies outside the
   // window becomes zero. There is no branch here, so the copies can go out between mmas.
-  template <int Threads, int Width>
+  template <int Threads, int Width, int Unroll>
   static __device__ __forceinline__ void copy(char* panel, const Window<Element>& window) {
     constexpr int length = Width / size, copies_per_line = line_length / length;
     constexpr int lines_per_pass = Threads / copies_per_line;
@@ -51,7 +45,7 @@ struct Panel {
     const int length_left = (KMajor ? window.depth : window.rows) - start;
     const int lines_left = length_left > 0 ? (KMajor ? window.rows : window.depth) - line : 0;
     const Element* source = window.first + line * window.leading + start;
-#pragma unroll
+#pragma unroll Unroll
     for (int pass = 0; pass < lines; pass += lines_per_pass) {
       char* destination = join(panel, offset(stored(line), start), offset(stored(pass), 0));
       if constexpr (Width == 16 || length == 1) {
@@ -92,7 +86,7 @@ struct Panel {
       ptx::load_matrices<!KMajor>(
           fragment, KMajor ? at(first_row + line, first_k) : at(first_row, first_k + line));
     } else {
-      using Word = typename WordOf<Element>::Type;
+      using Word = mma::Word<Element>;
 #pragma unroll
       for (int h = 0; h < 2; ++h) {
         Vector<Word, 2> rows;

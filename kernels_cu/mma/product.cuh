@@ -1,17 +1,11 @@
 // The arithmetic of each input type: sums += a fragment of X times a fragment of Y.
 #pragma once
 
+#include "common/parts.cuh"
 #include "mma/panel.cuh"
 #include "ptx/mma.cuh"
 
 namespace gemm::mma {
-
-// Tensor cores have no fp32, so a float is split into two tf32s, of 11 bits each: `tf32x3`.
-//
-// Both parts are scaled by 2^23. That costs nothing, and makes even the pieces of a subnormal
-// float normal, so no input is too small. Inputs over 2^92 and sums over 2^82 overflow instead,
-// and end as Inf or NaN, as they do for an Inf or NaN input: see guard.cuh.
-constexpr float split_scale = 0x1p23f;
 
 template <class Input>
 struct Factor {
@@ -37,11 +31,8 @@ struct Factor<float> {
   __device__ __forceinline__ void prepare(const Fragment<float>& fragment) {
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      // Veltkamp's split: (2^13 + 1) x, rounded, less 2^13 x, is x rounded to 11 bits.
-      const float x = __uint_as_float(fragment[i]);
-      const float rounded = fmaf(x, -8192 * split_scale, x * (8193 * split_scale));
-      high[i] = __float_as_uint(rounded);
-      low[i] = __float_as_uint(fmaf(x, split_scale, -rounded));
+      const Parts parts(fragment[i]);
+      high[i] = parts.high, low[i] = parts.low;
     }
   }
 };

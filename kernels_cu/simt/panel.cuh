@@ -7,16 +7,8 @@
 namespace gemm::simt {
 
 // What one multiply-add takes of a row: a float, a double, two halves or four bytes of k.
-template <class Element, bool Packed = (sizeof(Element) < 4)>
-struct WordOf {
-  using Type = Element;
-};
 template <class Element>
-struct WordOf<Element, true> {
-  using Type = uint32;
-};
-template <class Element>
-using Word = typename WordOf<Element>::Type;
+using Word = Choose<(sizeof(Element) < 4), uint32, Element>;
 
 // Sets element k of a word. They must come in order.
 template <class Element>

@@ -1,6 +1,7 @@
 // A consumer: one warpgroup that multiplies its strips of each stage.
 #pragma once
 
+#include "common/parts.cuh"
 #include "ptx/wgmma.cuh"
 #include "wgmma/operands.cuh"
 
@@ -35,12 +36,39 @@ class Consumer {
         multiply_doubles<x_k_major, y_k_major>(sums, steps);
       } else if constexpr (P::has_halves) {
         multiply_halves<x_k_major>(sums[0], steps);
+      } else if constexpr (P::has_parts) {
+        multiply_parts<x_k_major>(sums[0], steps);
       } else if constexpr (P::promotes || P::through_registers) {
         multiply_stepwise(sums, steps);
       } else {
         multiply_back_to_back<x_k_major, y_k_major>(sums, steps);
       }
     });
+  }
+
+  // Ends tf32x3: see common/parts.cuh.
+  __device__ __forceinline__ void unscale_and_repair(Sums& sums, const Work& work) {
+    float doubts[2] = {};  // NaN if a sum is not finite
+#pragma unroll
+    for (int i = 0; i < P::tile_y / 2; ++i) {
+      doubts[i % 2] = fmaf(sums[i], 0, doubts[i % 2]);
+      sums[i] *= 1 / (parts_scale * parts_scale);
+    }
+    if (doubts[0] + doubts[1] != 0) {
+      const Windows<float, P::depth> windows(parameters, work, parameters.x.k_major,
+                                             parameters.y.k_major);
+      // The sums go round through the first, which spares them a variable index.
+#pragma unroll 1
+      for (int i = 0; i < P::tile_y / 2; ++i) {
+        float sum = sums[0];
+        const int x = P::first_row(index, 0) + P::row_of(thread, i / 2 % 2);
+        repair(sum, windows, x, P::column_of(thread, i), parameters.fallen_back);
+#pragma unroll
+        for (int j = 1; j < P::tile_y / 2; ++j) sums[j - 1] = sums[j];
+        sums[P::tile_y / 2 - 1] = sum;
+      }
+    }
+    __syncwarp();
   }
 
   // Leaves these steps to the other consumer.
@@ -137,30 +165,70 @@ class Consumer {
     for (int step = 0; step < steps; ++step, cursor.advance()) {
       const auto& stage = wait_for_stage();
       Sums step_sums;
-      // The small terms go first, while the sum is too small to truncate them.
-      auto queue_halves = [&](const auto& high, const auto& low) {
-        in_turn([&] {
-          const Descriptor<> y(stage.y[0]);
-          queue(step_sums, low, y, false);
-          queue(step_sums, high, y + P::y_bytes, true);
-          queue(step_sums, high, y, true);
-        });
-      };
       const auto& scales = shared.scales[cursor.stage];
       if constexpr (P::feed == Feed::splitting) {
         float values[2][16];
         load_floats<XKMajor>(values, stage.x, row, thread % 32);
         const SplitRows x(values, counts);
-        queue_halves(x.high, x.low);
+        queue_three(step_sums, x.high, x.low);
         // At once: the compiler may give x's registers to other work while they are being read.
         ptx::wgmma_wait<0>();
         add_scaled(sums, step_sums, x.scales[0], x.scales[1]);
       } else {
         const Descriptor<> x(stage.x[0] + first_row * row_bytes);
-        queue_halves(x, x + P::x_bytes);
+        queue_three(step_sums, x, x + P::x_bytes);
         add_scaled(sums, step_sums, scales.x[row], scales.x[first_row + P::row_of(thread, 1)]);
       }
     }
+  }
+
+  // tf32x3.
+  template <bool XKMajor>
+  __device__ __forceinline__ void multiply_parts(Sums& sums, int steps) {
+    static_assert(P::strips == 1, "two sets of sums leave registers for one strip");
+    const int row = P::first_row(index, 0) + thread / 32 * 16;
+#pragma unroll 1
+    for (int step = 0; step < steps; ++step, cursor.advance()) {
+      const auto& stage = wait_for_stage();
+      Fragments high, low;
+#pragma unroll
+      for (int i = 0; i < instructions_per_step; ++i) {
+        if constexpr (XKMajor) {
+          load_k_major(high[i], stage.x[0], row, i, thread % 32);
+        } else {
+          load_transposed<Input>(high[i], stage.x[0], row, i, thread % 32);
+        }
+      }
+#pragma unroll
+      for (int i = 0; i < instructions_per_step; ++i) {
+#pragma unroll
+        for (int j = 0; j < 4; ++j) {
+          const Parts parts(high[i][j]);
+          high[i][j] = parts.high, low[i][j] = parts.low;
+        }
+        ptx::pin(high[i]), ptx::pin(low[i]);
+      }
+      ptx::wait(&shared.converted[cursor.stage], cursor.parity);
+      Sums step_sums;
+      queue_three(step_sums, high, low);
+      ptx::wgmma_wait<0>();
+      ptx::pin(step_sums);
+      release(cursor.stage);
+#pragma unroll
+      for (int i = 0; i < P::tile_y / 2; ++i) sums[i] += step_sums[i];
+    }
+  }
+
+  // The three products of split floats. The small go first, while the sum is too small to truncate
+  // them.
+  template <class X>
+  __device__ __forceinline__ void queue_three(Sums& sums, const X& high, const X& low) {
+    const Descriptor<> y(shared.stages[cursor.stage].y[0]);
+    in_turn([&] {
+      queue(sums, low, y, false);
+      queue(sums, high, y + P::y_bytes, true);
+      queue(sums, high, y, true);
+    });
   }
 
   // Ends a step, and undoes the scaling of common/halves.cuh.
@@ -189,20 +257,25 @@ class Consumer {
     constexpr int width = smaller(P::tile_y, 32), groups = P::tile_y / width, pieces = 2 * groups;
     const int lane = thread % 32,
               warp_bytes = (P::first_row(index, 0) + thread / 32 * 16) * row_bytes;
+    const Doubles<XKMajor> places_x(lane);
+    const Doubles<YKMajor> places_y(lane);
     double x[2][P::strips][4];
     Vector<double, 2> y[2][width / 8];
     auto load = [&](int piece) {
       const auto& stage = shared.stages[cursor.stage];
       const int half = piece / groups, group = piece % groups;
 #pragma unroll
-      for (int i = 0; i < (group == 0) * 2 * P::strips; ++i) {
-        const auto pair =
-            load_doubles<XKMajor>(stage.x[0] + warp_bytes, i / 2 * 64 + i % 2 * 8, half, lane);
-        x[half][i / 2][i % 2] = pair[0], x[half][i / 2][i % 2 + 2] = pair[1];
+      for (int i = 0; i < (group == 0) * 4 * P::strips; ++i) {
+        // One at a time: a wide load would put neighbours in the wrong registers.
+        const volatile double* place =
+            places_x.at(stage.x[0] + warp_bytes, i / 4 * 64 + i % 2 * 8, half, i / 2 % 2);
+        x[half][i / 4][i % 4] = *place;
       }
 #pragma unroll
       for (int j = 0; j < width / 8; ++j) {
-        y[piece % 2][j] = load_doubles<YKMajor>(stage.y[0], group * width + 8 * j, half, lane);
+        auto at = [&](int i) { return places_y.at(stage.y[0], group * width + 8 * j, half, i); };
+        using Pair = Vector<double, 2>;
+        y[piece % 2][j] = YKMajor ? *reinterpret_cast<const Pair*>(at(0)) : Pair{*at(0), *at(1)};
       }
     };
     auto multiply_piece = [&](int piece) {
@@ -230,14 +303,11 @@ class Consumer {
       __syncwarp();
       release(cursor.stage);
       cursor.advance();
-      if (left > 1) {
-        wait_for_stage();
-        load(0);
-      } else if constexpr (P::alternates) {
-        pass_turn();
-      }
+      if (left > 1) wait_for_stage();
+      load(0);  // after the last step, of no use
       multiply_piece(pieces - 1);
     }
+    if constexpr (P::alternates) pass_turn();
   }
 
   // One step's instructions. `x` is a descriptor or fragments.

@@ -2,13 +2,15 @@
 // TMA, and up to three warpgroups multiply them with wgmma. The producer runs ahead into the next
 // tile while the consumers write out the last.
 #include "wgmma/consumer.cuh"
+#include "wgmma/converter.cuh"
+#include "wgmma/narrow_writer.cuh"
 #include "wgmma/producer.cuh"
 #include "wgmma/writer.cuh"
 
 namespace gemm::wgmma {
 
 template <class P>
-__global__ void __launch_bounds__(P::threads, 1)
+__global__ void __launch_bounds__(P::threads, P::blocks)
     gemm(const __grid_constant__ ptx::TensorMap x_map, const __grid_constant__ ptx::TensorMap y_map,
          const __grid_constant__ ptx::TensorMap c_map,
          const __grid_constant__ Parameters<typename P::Scalar> parameters,
@@ -47,11 +49,22 @@ __global__ void __launch_bounds__(P::threads, 1)
       }
       if (schedule.paired) producer.outlast_partner();
     }
+    if constexpr (P::has_parts) {
+      if (warp % 4 == 0) return;
+      Converter<P> converter{shared, warp % 4 - 1, int(threadIdx.x % 32)};
+      for (;; work = schedule[item]) {
+        specialise(parameters.y.k_major, [&](auto k_major) {
+          converter.template convert<decltype(k_major)::value>(work.last_step - work.first_step);
+        });
+        if ((item += gridDim.x) >= schedule.items) break;
+      }
+    }
   } else {
     if (warp == 1 && ptx::is_elected()) {
 #pragma unroll
       for (int stage = 0; stage < P::stages; ++stage) {
         ptx::initialize(&shared.full[stage], 1);
+        if (P::has_parts) ptx::initialize(&shared.converted[stage], converter_warps);
         ptx::initialize(&shared.empty[stage], P::consumers_per_tile * 4 << schedule.paired);
       }
       ptx::fence_initialization();
@@ -61,8 +74,9 @@ __global__ void __launch_bounds__(P::threads, 1)
     if constexpr (P::trades_registers) ptx::claim_registers<P::consumer_registers>();
     const int thread = threadIdx.x % 128;
     Consumer<P> consumer(shared, parameters, warpgroup, thread);
-    Writer<P> writer{shared.staging[warpgroup], parameters, stores_boxes ? &c_map : nullptr,
-                     warpgroup, thread};
+    using Chosen = Choose<(P::tile_y <= 32), NarrowWriter<P>, Writer<P>>;
+    Chosen writer{shared.staging[warpgroup], parameters, stores_boxes ? &c_map : nullptr, warpgroup,
+                  thread};
     const Counts counts_of_y = P::feed == Feed::splitting ? split.census().y : Counts{};
     for (int item = blockIdx.x, turn = 0; item < schedule.items; item += gridDim.x, turn ^= 1) {
       const Work work = schedule[item];
@@ -72,7 +86,9 @@ __global__ void __launch_bounds__(P::threads, 1)
         continue;
       }
       typename Consumer<P>::Sums sums[P::strips];
+      writer.prepare(work);
       consumer.multiply(sums, steps);
+      if constexpr (P::has_parts) consumer.unscale_and_repair(sums[0], work);
       writer.write(sums, work);
     }
     // X's counts are known only now. The fallback then writes all of C again, so beta must be 0.

@@ -68,6 +68,13 @@ __device__ __forceinline__ void load_transposed(uint32 (&fragment)[4], const cha
   }
 }
 
+// The same rows and bytes, of an X that is k-major.
+__device__ __forceinline__ void load_k_major(uint32 (&fragment)[4], const char* tile, int first_row,
+                                             int instruction, int lane) {
+  const int row = first_row + lane % 8 * 2 + lane / 8 % 2;
+  ptx::load_matrices<false>(fragment, tile + swizzled(row, instruction * 32 + lane / 16 * 16));
+}
+
 // A thread's floats of rows `row` and `row + 1` for one step, in the order of its fragments.
 template <bool KMajor, int Bytes>
 __device__ __forceinline__ void load_floats(float (&values)[2][16], const char (&planes)[2][Bytes],
@@ -116,19 +123,21 @@ struct SplitRows {
 // Two doubles of row `first_row + lane / 4`, for half a step. Which k a lane gets is free, so long
 // as X and Y agree: these keep eight lanes' pairs, and sixteen lanes' doubles, in separate banks.
 template <bool KMajor>
-__device__ __forceinline__ Vector<double, 2> load_doubles(const char* tile, int first_row, int half,
-                                                          int lane) {
-  const int k = 2 * ((0x6530 >> lane % 4 * 4 & 7) ^ half), g = lane / 4;
-  if constexpr (KMajor) {
-    return *reinterpret_cast<const Vector<double, 2>*>(tile + first_row * row_bytes +
-                                                       swizzled(g, 8 * k));
-  } else {
-    const char* box = tile + first_row / 16 * 16 * row_bytes;
-    auto at = [&](int line) {
-      return *reinterpret_cast<const double*>(box + swizzled(line, (first_row % 16 + g) * 8));
-    };
-    return {at(k), at(k + 1)};
+struct Doubles {
+  int first;  // where this lane's first is, for row 0 and half 0
+
+  __device__ __forceinline__ explicit Doubles(int lane) {
+    const int k = 2 * (0x6530 >> lane % 4 * 4 & 7), g = lane / 4;
+    first = KMajor ? swizzled(g, 8 * k) : swizzled(k, 8 * g);
   }
-}
+
+  __device__ __forceinline__ const double* at(const char* tile, int first_row, int half,
+                                              int i) const {
+    const int k = 2 * half + i, boxes = first_row / 16 * 16 * row_bytes;
+    const int place = KMajor ? first_row * row_bytes + (first ^ 16 * half) + 8 * i
+                             : boxes + (first ^ swizzled(k, first_row % 16 * 8));
+    return reinterpret_cast<const double*>(tile + place);
+  }
+};
 
 }  // namespace gemm::wgmma

@@ -21,6 +21,7 @@ enum class Feed {
   registers,  // transposed on the way: wgmma itself transposes only 16-bit types
   split,      // by descriptor, as the two halves and the scales of support/split.cu
   splitting,  // as floats, split on the way through registers; only Y has been through that pass
+  parts,  // as floats, made tf32x3's parts on the way through registers; see wgmma/converter.cuh
 };
 
 // A block is `Consumers` warpgroups, each with `Strips` strips of 64 rows of X by `Width` rows
@@ -40,12 +41,14 @@ struct Policy {
   static constexpr int depth = row_bytes / sizeof(Input);
   static constexpr bool has_halves = feed == Feed::split || feed == Feed::splitting;
   static constexpr bool has_doubles = same<Input, double>;
-  static constexpr bool through_registers = feed == Feed::registers || feed == Feed::splitting;
-  static constexpr int planes = has_halves ? 2 : 1;  // high and low halves, or 32 floats each
+  static constexpr bool has_parts = feed == Feed::parts;
+  static constexpr bool through_registers = feed != Feed::shared && feed != Feed::split;
+  static constexpr int planes =
+      has_halves ? 2 : 1;  // copied: high and low halves, or 32 floats each
 
   // Tensor cores truncate as they add, and keep only 13 bits for fp8. Where that would show, each
   // step is summed from zero and then added to the total by ordinary arithmetic.
-  static constexpr bool promotes = has_halves || same<Input, e4m3>;
+  static constexpr bool promotes = has_halves || has_parts || same<Input, e4m3>;
 
   // Whether two consumers are made to use the tensor cores in turn, a step at a time.
   static constexpr bool takes_turns =
@@ -53,15 +56,17 @@ struct Policy {
 
   // Two consumers and a producer get 168 registers each, and three get 128. Consumers that need
   // more take them from a whole producer warpgroup; otherwise the producer is a single warp.
-  static constexpr bool trades_registers =
-      Consumers == 3 || (Consumers == 2 && (Strips + promotes) * Width * sizeof(Scalar) > 512);
-  static constexpr int consumer_registers = Consumers == 2 ? 232 : 160;
-  static constexpr int producer_registers = Consumers == 2 ? 40 : 32;
-  static constexpr int threads = Consumers * 128 + (trades_registers ? 128 : 32);
+  static constexpr bool trades_registers = Consumers > 1 &&
+                                           (Strips + promotes) * Width * sizeof(Scalar) > 512;
+  static constexpr int consumer_registers = has_parts ? 208 : Consumers == 2 ? 232 : 160;
+  static constexpr int producer_registers = has_parts ? 88 : Consumers == 2 ? 40 : 32;
+  static constexpr int threads = Consumers * 128 + (trades_registers || has_parts ? 128 : 32);
+  static constexpr int blocks = Consumers == 1 ? 2 : 1;  // on one multiprocessor
 
   // An operand that is not k-major comes in square boxes, so its tile is at least `depth` wide.
   static constexpr int x_bytes = tile_x * row_bytes;
-  static constexpr int y_bytes = larger(tile_y, sizeof(Input) == 2 ? depth : 0) * row_bytes;
+  static constexpr int y_bytes =
+      larger(tile_y, sizeof(Input) == 2 || has_parts ? depth : 0) * row_bytes;
 
   static_assert(Width % 16 == 0 && Width <= 256, "no wgmma is this wide");
   static_assert(!Alternate || (Consumers == 2 && !promotes && !through_registers),
@@ -70,7 +75,7 @@ struct Policy {
 
   struct Stage {
     char x[planes][x_bytes];
-    char y[planes][y_bytes];
+    char y[planes + has_parts][y_bytes];
   };
   struct Scales {
     float x[has_halves ? tile_x : 4];
@@ -82,15 +87,16 @@ struct Policy {
     Stage stages[Stages];
     char staging[Consumers][staging_bytes];
     Scales scales[Stages];
-    ptx::Barrier full[Stages];   // the stage's copies have landed
-    ptx::Barrier empty[Stages];  // every warp that reads the stage is done with it
+    ptx::Barrier full[Stages];       // the stage's copies have landed
+    ptx::Barrier converted[Stages];  // its Y has been made into parts
+    ptx::Barrier empty[Stages];      // every warp that reads the stage is done with it
   };
 
   // Calls `body` with two Constants, which say whether X and Y are k-major.
   template <class Body>
   __device__ __forceinline__ static void with_majors(const Parameters<Scalar>& parameters,
                                                      Body body) {
-    constexpr bool takes_any = (sizeof(Input) == 2 && !has_halves) || has_doubles;
+    constexpr bool takes_any = (sizeof(Input) == 2 && !has_halves) || has_doubles || has_parts;
     constexpr bool knows_x = !takes_any && feed != Feed::splitting;
     specialise<knows_x, feed != Feed::registers>(parameters.x.k_major, [&](auto x) {
       specialise<!takes_any, true>(parameters.y.k_major, [&](auto y) { body(x, y); });

@@ -1,6 +1,7 @@
-// How a consumer's sums get to C.
+// How the sums of a tile that is a multiple of 64 wide get to C.
 #pragma once
 
+#include "ptx/async_copy.cuh"
 #include "ptx/matrix.cuh"
 #include "wgmma/lines.cuh"
 #include "wgmma/policy.cuh"
@@ -20,6 +21,27 @@ struct Writer {
   int thread;    // in the warpgroup
   int slot = 0;  // the next of the staging memory's slots
 
+  // Before the main loop: has L2 fetch what the epilogue will read.
+  __device__ __forceinline__ void prepare(const Work& work) const {
+    const Epilogue<Scalar>& epilogue = parameters.epilogue;
+    if (work.partial >= 0 || (epilogue.beta == 0 && !epilogue.bias)) return;
+    const Output& c = parameters.c;
+    const bool swapped = parameters.swapped;
+    const int x = work.x + P::first_row(consumer, 0), first_row = swapped ? work.y : x;
+    const int first_column = swapped ? x : work.y, width = swapped ? P::strips * 64 : P::tile_y;
+    const int last_row = smaller(first_row + (swapped ? P::tile_y : P::strips * 64), c.m);
+    const int last_column = epilogue.beta == 0 ? 0 : smaller(first_column + width, c.n);
+#pragma unroll 1
+    for (int row = first_row + thread % 4 * chunk_width; row < last_row; row += 4 * chunk_width) {
+      if (epilogue.bias && thread < 4)
+        ptx::prefetch_line(static_cast<const Out*>(epilogue.bias) + row);
+#pragma unroll 1
+      for (int column = first_column + thread / 4; column < last_column; column += 32) {
+        ptx::prefetch_line(c.at<Out>(work.batch, row, column));
+      }
+    }
+  }
+
   __device__ __forceinline__ void write(Sums (&sums)[P::strips], const Work& work) {
     // fp64's epilogue is too long to unroll over a tile.
     if constexpr (!P::has_doubles) {
@@ -27,9 +49,7 @@ struct Writer {
       const bool is_final = work.partial < 0 && parameters.schedule.cluster_slices == 1;
       if (parameters.swapped && is_final && parameters.epilogue.beta == 0) {
         apply_epilogue<true>(sums, work);
-        if constexpr (has_boxes) {
-          if (c_map) return write_boxes<true>(sums, work);
-        }
+        if (c_map) return write_boxes<true>(sums, work);
         return write_lines(sums, c.at<Out>(work.batch, work.y, work.x), c.leading, c.n - work.x,
                            c.m - work.y);
       }
@@ -39,7 +59,7 @@ struct Writer {
         Scalar* partial = parameters.partials + int64(work.partial) * P::tile_x * P::tile_y;
         return write_lines(sums, partial, P::tile_y, c.n - work.x, P::tile_y);
       }
-      if constexpr (has_boxes && P::through_registers) {
+      if constexpr (P::through_registers) {
         if (c_map && is_final) {
           apply_epilogue<false>(sums, work);
           return write_boxes<false>(sums, work);
@@ -58,9 +78,8 @@ struct Writer {
  private:
   static constexpr int chunk_width = row_bytes / sizeof(Out), slot_bytes = 64 * row_bytes;
   static constexpr int slots = P::staging_bytes / slot_bytes;
-  static constexpr bool has_boxes = P::tile_y % chunk_width == 0;
   static constexpr bool has_room = P::staging_bytes >= Patch<Scalar, 64, 64>::bytes;
-  static constexpr int patch_width = smaller(P::tile_y, has_room&& P::tile_y % 64 == 0 ? 64 : 32);
+  static constexpr int patch_width = has_room ? 64 : 32;
   static_assert(Patch<Scalar, 64, patch_width>::bytes <= P::staging_bytes, "too little staging");
 
   __device__ __forceinline__ void synchronize() { ptx::named_barrier(1 + consumer, 128); }
@@ -104,10 +123,11 @@ struct Writer {
 #pragma unroll
     for (int strip = 0; strip < P::strips; ++strip) {
       const int x = work.x + P::first_row(consumer, strip);
-      auto bias_of = [&](int i) {
-        const int row =
-            Swapped ? work.y + P::column_of(thread, i) : x + P::row_of(thread, i / 2 % 2);
-        return widen(static_cast<const Out*>(epilogue.bias)[smaller(row, parameters.c.m - 1)]);
+      const int first = Swapped ? work.y + P::column_of(thread, 0) : x + P::row_of(thread, 0);
+      const Out* bias = static_cast<const Out*>(epilogue.bias) + first;
+      auto bias_of = [&, left = parameters.c.m - first](int i) {
+        const int row = Swapped ? P::column_of(0, i) : P::row_of(0, i / 2 % 2);
+        return widen(row < left ? bias[row] : Out{});
       };
       epilogue(sums[strip], [](int) { return Scalar(0); }, bias_of);
     }

@@ -29,6 +29,7 @@ from gemm_cli.workloads import profiles
 
 CHOICES = ("swapped", "prepared", "paired", "slices", "whole_tiles", "in_cluster")
 PULL = 0.05  # towards the present prices, which holds those that the times say little about
+OWN_PULL = 0.4  # towards 1, for the factors of single kernels
 
 
 @click.group(help=__doc__)
@@ -151,59 +152,78 @@ def judge(paths):
 @calibrate.command()
 @click.argument("paths", nargs=-1, required=True)
 def fit(paths):
-    from scipy import optimize, sparse
+    from scipy import sparse
 
-    table, saved = read(paths), json.loads(prices.PATH.read_text())
+    table = read(paths)
     demand = cost.Demand(*np.array(list(map(cost.demand, table["plan"], table["target"]))).T)
-    loops = [f"{plan.entry.family} {plan.entry.math}" for plan in table["plan"]]
-    groups = [*saved["loops"].values(), *saved["families"].values(), saved["passes"]]
-    start = np.array([value for group in groups for value in group.values()], float)
-    # For each field of the three kinds of prices, where each plan finds its value in `start`.
-    names = [*saved["loops"], *saved["families"], "passes"]
-    offsets = dict(zip(names, np.cumsum([0, *map(len, groups)]), strict=False))
-    kinds = (prices.Loop, prices.Family, prices.Passes)
-    owners = loops, [loop.split()[0] for loop in loops], ["passes"] * len(loops)
+    kinds = (prices.Own, prices.Loop, prices.Family, prices.Passes)
+    groups = {
+        name: values._asdict()
+        for entry in catalogue.ENTRIES
+        for name, values in zip(prices.names_of(entry), prices.prices_of(entry), strict=True)
+    }
+    start = np.array([value for group in groups.values() for value in group.values()], float)
+    is_own = np.array(
+        [len(group) == len(prices.Own._fields) for group in groups.values() for _ in group]
+    )
+    # For each field of each kind of prices, where each plan finds its value in `start`.
+    offsets = dict(zip(groups, np.cumsum([0, *map(len, groups.values())]), strict=False))
+    owners = zip(*(prices.names_of(plan.entry) for plan in table["plan"]), strict=True)
     places = np.concatenate(
         [
             np.add.outer(range(len(kind._fields)), [offsets[name] for name in owner])
             for kind, owner in zip(kinds, owners, strict=True)
         ]
     )
+    start[is_own] = 1
+    pull = np.where(is_own, OWN_PULL, PULL)
 
     def predict(values):
         fields = iter(values)
         return cost.price(demand, *(kind(*(next(fields) for _ in kind._fields)) for kind in kinds))
 
-    # Only plans near the fastest matter, and an error that a problem's plans share matters less.
-    weights = (table["fastest"] / table["time"]).to_numpy()
-    member = sparse.csr_array((np.ones(len(table)), (table.index, table["problem"])))
-    mean = (
-        sparse.diags_array(1 / (member.T @ weights**2)) @ member.T @ sparse.diags_array(weights**2)
-    )
+    times, problems = table["time"].to_numpy(), table["problem"].to_numpy()
+    member = sparse.csr_array((np.ones(len(table)), (table.index, problems)))
 
-    def weigh(errors):
-        return ((errors - 0.6 * (member @ (mean @ errors))).T * weights).T
+    def weigh(errors, predicted):
+        """Plans matter if they are fast or seem so. An error that they share matters less."""
+        cheapest = pd.Series(predicted).groupby(problems).transform("min")
+        weights = np.maximum(table["fastest"] / times, cheapest / predicted).to_numpy() ** 3
+        shares = sparse.diags_array(weights**2 / (member @ (member.T @ weights**2)))
+        return sparse.diags_array(weights) @ (
+            errors - 0.7 * (member @ (member.T @ shares @ errors))
+        )
 
-    def residuals(changes):
-        errors = np.log(predict((start * np.exp(changes))[places]) / table["time"].to_numpy())
-        return np.concatenate([weigh(errors), PULL * changes])
-
-    def jacobian(changes, step=1e-5):
+    def linearise(changes, step=1e-5):
         values = (start * np.exp(changes))[places]
-        slopes, before = np.zeros((len(table), len(start))), predict(values)
-        for field, columns in enumerate(places):
+        predicted, slopes = predict(values), []
+        for field in range(len(places)):
             moved = [*values[:field], values[field] * (1 + step), *values[field + 1 :]]
-            slopes[table.index, columns] = (predict(moved) / before - 1) / step
-        return np.concatenate([weigh(slopes), PULL * np.eye(len(start))])
+            slopes.append((predict(moved) / predicted - 1) / step)
+        where = np.tile(table.index, len(places)), places.ravel()
+        jacobian = sparse.csr_array((np.ravel(slopes), where), (len(table), len(start)))
+        return weigh(np.log(predicted / times), predicted), weigh(jacobian, predicted).toarray()
 
-    changes = optimize.least_squares(
-        residuals, 0 * start, jacobian, (-5, 3), loss="soft_l1", f_scale=0.05, max_nfev=25
-    ).x
+    # Damped Gauss-Newton steps on the logarithms, with less weight for errors over a few percent.
+    changes = np.zeros(len(start))
+    for _ in range(30):
+        errors, slopes = linearise(changes)
+        trusted = slopes.T / np.hypot(1, errors / 0.04)
+        curvature = trusted @ slopes + np.diag(pull**2 + 0.02)
+        step = np.linalg.solve(curvature, trusted @ errors + pull**2 * changes)
+        changes -= 0.7 * step.clip(-0.4, 0.4)
     fitted = start * np.exp(changes)
-    for name, group in zip(names, groups, strict=True):
-        for index, field in enumerate(group):
-            group[field] = float(f"{fitted[offsets[name] + index]:.4g}")
-    prices.PATH.write_text(json.dumps(saved, indent=1) + "\n")
+    lines = [
+        f"{json.dumps(name)}: "
+        + json.dumps(
+            {
+                field: float(f"{value:.4g}")
+                for field, value in zip(group, fitted[offsets[name] :], strict=False)
+            }
+        )
+        for name, group in sorted(groups.items())
+    ]
+    prices.PATH.write_text("{\n" + ",\n".join(lines) + "\n}\n")
     show_regret(table, predict(fitted[places]))
 
 

@@ -17,7 +17,7 @@ def ways(k, target=H200):
     """One plan for each way of splitting floats."""
     problem = problem_of("sgemm", "tn", M, N, k)
     return {
-        f"{entry.math}-{sum(plan.prepared)}-prepared": plan
+        f"{entry.math}-{entry.family}-{sum(plan.prepared)}-prepared": plan
         for entry in catalogue.entries_of(problem.kind)
         if entry.math != "fp32" and not catalogue.obstacle(entry, target)
         for plan in planner.plans(problem, entry, target, split_k=1)

@@ -1,0 +1,115 @@
+// How the few sums of a narrow tile get to C: straight from registers. Such a kernel is short, so
+// the number of instructions after its main loop matters more than the width of its stores.
+#pragma once
+
+#include "wgmma/policy.cuh"
+
+namespace gemm::wgmma {
+
+template <class P>
+struct NarrowWriter {
+  using Out = typename P::Out;
+  using Scalar = typename P::Scalar;
+  static constexpr int count = P::tile_y / 2;
+  using Sums = Scalar[count];
+  static_assert(P::strips == 1 && 128 * sizeof(Sums) <= P::staging_bytes, "too little staging");
+
+  char* staging;
+  const Parameters<Scalar>& parameters;
+  const ptx::TensorMap* unused_map;
+  int consumer;
+  int thread;  // in the warpgroup
+
+  // Of this thread's first sum, in C or in the workspace. Steps count elements.
+  char* first;
+  int64 x_step, y_step;
+  int x, y;
+  bool is_plain;  // the sums need only be scaled
+
+  // Before the main loop, while there is nothing else to do.
+  __device__ __forceinline__ void prepare(const Work& work) {
+    const Output& c = parameters.c;
+    const bool swapped = parameters.swapped, is_partial = work.partial >= 0;
+    const int own_x = P::first_row(consumer, 0) + P::row_of(thread, 0),
+              own_y = P::column_of(thread, 0);
+    const int64 leading = !is_partial ? c.leading : swapped ? P::tile_y : P::tile_x;
+    is_plain = !is_partial && parameters.epilogue.only_scales();
+    x = work.x + own_x, y = work.y + own_y;
+    x_step = swapped ? leading : 1, y_step = swapped ? 1 : leading;
+    Scalar* partial = parameters.partials + int64(work.partial) * P::tile_x * P::tile_y;
+    first = is_partial
+                ? reinterpret_cast<char*>(partial + own_x * x_step + own_y * y_step)
+                : reinterpret_cast<char*>(c.at<Out>(work.batch, 0, 0) + x * x_step + y * y_step);
+  }
+
+  __device__ __forceinline__ void write(Sums (&strips)[1], const Work& work) {
+    Sums& sums = strips[0];
+    if (parameters.schedule.cluster_slices > 1 && !add_slices(sums)) return;
+    if (is_plain) return store<Out>(sums, parameters.epilogue.alpha);
+    if (work.partial >= 0) return store<Scalar>(sums);
+    const Out* bias = static_cast<const Out*>(parameters.epilogue.bias);
+    parameters.epilogue(
+        sums, [&](int i) { return exists(i) ? widen(*at<Out>(i)) : 0; },
+        [&](int i) {
+          return exists(i) ? widen(bias[parameters.swapped ? y + y_of(i) : x + x_of(i)]) : 0;
+        });
+    store<Out>(sums);
+  }
+
+  // Shared memory must outlast whatever still reads it.
+  __device__ __forceinline__ void finish() {
+    if (parameters.schedule.cluster_slices > 1) ptx::cluster_barrier();
+  }
+
+ private:
+  __device__ static int x_of(int i) { return P::row_of(0, i / 2 % 2); }
+  __device__ static int y_of(int i) { return P::column_of(0, i); }
+
+  __device__ __forceinline__ bool exists(int i) const {
+    return x_of(i) < parameters.x.rows - x && y_of(i) < parameters.y.rows - y;
+  }
+
+  template <class Element>
+  __device__ __forceinline__ Element* at(int i) const {
+    return reinterpret_cast<Element*>(first) + x_of(i) * x_step + y_of(i) * y_step;
+  }
+
+  template <class Element>
+  __device__ __forceinline__ void store(const Sums& sums, Scalar factor = 1) const {
+#pragma unroll
+    for (int i = 0; i < count; ++i) {
+      if (exists(i)) *at<Element>(i) = narrow<Element>(factor * sums[i]);
+    }
+  }
+
+  // The blocks of the cluster share out the warps' rows. True for a warp that has got their totals.
+  __device__ __forceinline__ bool add_slices(Sums& sums) const {
+    constexpr int length = 16 / sizeof(Scalar);
+    using Run = Vector<Scalar, length>;
+    Run* runs = reinterpret_cast<Run*>(staging) + thread;
+#pragma unroll
+    for (int i = 0; i < count; i += length) {
+      Run run;
+      memcpy(&run, sums + i, sizeof(run));
+      runs[i / length * 128] = run;
+    }
+    const Divisor& slices = parameters.schedule.slices;
+    const bool is_own = slices.remainder(consumer * 4 + thread / 32) == ptx::cluster_rank();
+    ptx::cluster_barrier();
+    if (!is_own) return false;
+#pragma unroll
+    for (Scalar& sum : sums) sum = 0;
+#pragma unroll 2
+    for (int rank = 0; rank < slices.value; ++rank) {
+#pragma unroll
+      for (int i = 0; i < count; i += length) {
+        const Run run = ptx::in_block(runs, rank)[i / length * 128];
+#pragma unroll
+        for (int j = 0; j < length; ++j) sums[i + j] += run[j];
+      }
+    }
+    return true;
+  }
+};
+
+}  // namespace gemm::wgmma
