@@ -180,5 +180,5 @@ def _way_out(plan: Plan, is_final: bool) -> str:
         return "direct"
     if is_final and plan.stores_boxes:
         return "boxes"
-    needs_patches = plan.in_cluster or (is_final and problem.beta) or problem.kind.scalar.size == 8
+    needs_patches = plan.in_cluster or not is_final or problem.beta or problem.kind.scalar.size == 8
     return "lines" if plan.swapped and not needs_patches else "patches"

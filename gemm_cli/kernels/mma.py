@@ -91,7 +91,6 @@ ENTRIES: tuple[MmaEntry, ...] = (
     entry("sgemm", (128, 16), (32, 16), stages=5, blocks=2),
     entry("sgemm", (64, 16), (16, 16), stages=5, blocks=2, step_bytes=256),
     *_usual_tilings("igemm"),
-    entry("igemm", (128, 64), (32, 32), stages=4, blocks=2),
     entry("fp8gemm", (128, 64), (32, 32), stages=4, blocks=1),
     *_usual_tilings("fp8gemm")[1:],
     *_usual_tilings("tf32gemm"),

@@ -114,7 +114,6 @@ _SMALL: tuple[_Shape, ...] = (
 )
 _PLAIN: tuple[_Shape, ...] = (
     (128, 256, 4, 17),
-    (128, 256, 3, 40, "_shallow"),
     (192, 192, 4, 9),
     (128, 192, 4, 32, "_alternating"),
     (128, 128, 5, 32, "_alternating"),
@@ -146,8 +145,8 @@ _SHAPES: dict[tuple[str, str], tuple[_Shape, ...]] = {
     ("hgemm", "fp16"): _PLAIN,
     ("wgemm", "fp16"): _PLAIN,
     ("bf16gemm", "bf16"): _PLAIN,
-    ("igemm", "int8"): (*_PLAIN, (256, 128, 4, 17)),
-    ("tf32gemm", "tf32"): (*_PLAIN, (256, 128, 4, 17)),
+    ("igemm", "int8"): _PLAIN,
+    ("tf32gemm", "tf32"): _PLAIN,
     ("fp8gemm", "fp8"): ((256, 128, 4, 17), (128, 192, 4, 17), *_SMALL),
 }
 ENTRIES = tuple(

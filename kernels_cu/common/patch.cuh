@@ -42,7 +42,8 @@ __device__ __forceinline__ void write_runs(const Parameters<Scalar>& parameters,
 // X by Y sums in shared memory, laid out as they lie in C. Use: write every sum to `at(x, y)`,
 // synchronise, `store`, and synchronise again before the memory is reused. Where the schedule has
 // cluster slices, both times it is the cluster that synchronises, the second time even at the end.
-template <class Scalar, int X, int Y>
+// `Frugal` is for a kernel that has few registers left.
+template <class Scalar, int X, int Y, bool Frugal = false>
 struct Patch {
   static_assert((X & (X - 1)) == 0 && (Y & (Y - 1)) == 0, "a patch's sides are powers of two");
   static constexpr int vector = 16 / sizeof(Scalar);
@@ -95,7 +96,7 @@ struct Patch {
                                              int first_row, int first_column, int thread) const {
     using Run = Vector<Scalar, Length>;
     // Several runs at a time keep loads in flight; fp64's long epilogue gets fewer.
-    constexpr int most = sizeof(Scalar) == 8 ? 4 / Length : Length == 1 ? 8 : 4;
+    constexpr int most = sizeof(Scalar) == 8 || Frugal ? 4 / Length : Length == 1 ? 8 : 4;
     constexpr int groups = smaller(most, divide_up(X * Y, Threads * Length));
     const int slices = parameters.schedule.cluster_slices;
     const Share<Threads, Length> share(parameters.swapped, thread);

@@ -29,7 +29,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
   constexpr int substeps = Tile::depth / fragment_depth<Input>;
   static_assert(substeps % 2 == 0, "the two sets of fragments take turns within a step");
 
-  const Work work = parameters.schedule[blockIdx.x];
+  Work work = parameters.schedule[blockIdx.x];
   const int steps = work.last_step - work.first_step, warp = threadIdx.x / 32;
   const int warp_x = warp % (Tile::x / Tile::warp_x) * Tile::warp_x;
   const int warp_y = warp / (Tile::x / Tile::warp_x) * Tile::warp_y;
@@ -77,8 +77,9 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
   load(0, 0);
 
   Sum<Input> sums[count_x][2 * count_y][4] = {};
+  int left = steps;
 #pragma unroll 1
-  for (int step = 0, stage = 0; step < steps; ++step) {
+  for (int stage = 0; left > 0; --left) {
 #pragma unroll
     for (int substep = 0; substep < substeps; ++substep) {
       if (substep + 1 < substeps) {
@@ -108,6 +109,8 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
     }
   }
   ptx::wait_for_copies<0>();  // zeros may still be on their way to where the sums go
+  // `left` is 0, but the compiler cannot tell, and so keeps no register for `work` during the loop.
+  if constexpr (sizeof(sums) == 512) work = parameters.schedule[blockIdx.x + left];
 
   // Where this lane's sum number n, counting through `sums`, lies in the tile.
   constexpr int count = count_x * count_y * 8;

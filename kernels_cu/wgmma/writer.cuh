@@ -45,19 +45,11 @@ struct Writer {
   __device__ __forceinline__ void write(Sums (&sums)[P::strips], const Work& work) {
     // fp64's epilogue is too long to unroll over a tile.
     if constexpr (!P::has_doubles) {
-      const Output& c = parameters.c;
       const bool is_final = work.partial < 0 && parameters.schedule.cluster_slices == 1;
       if (parameters.swapped && is_final && parameters.epilogue.beta == 0) {
         apply_epilogue<true>(sums, work);
         if (c_map) return write_boxes<true>(sums, work);
-        return write_lines(sums, c.at<Out>(work.batch, work.y, work.x), c.leading, c.n - work.x,
-                           c.m - work.y);
-      }
-      if (parameters.swapped && work.partial >= 0) {
-        if (thread == 0) ptx::wait_for_stores<0>();
-        synchronize();
-        Scalar* partial = parameters.partials + int64(work.partial) * P::tile_x * P::tile_y;
-        return write_lines(sums, partial, P::tile_y, c.n - work.x, P::tile_y);
+        return write_lines(sums, work);
       }
       if constexpr (P::through_registers) {
         if (c_map && is_final) {
@@ -134,36 +126,35 @@ struct Writer {
   }
 
   // The longest piece of a tile's column that a warp has staging for.
-  template <class Element, int Length = P::tile_y>
+  template <int Length = P::tile_y>
   __device__ static constexpr int line_length() {
-    if constexpr (Lines<Element, Length>::bytes <= P::staging_bytes / 4) {
+    if constexpr (Lines<Out, Length>::bytes <= P::staging_bytes / 4) {
       return Length;
     } else {
-      return line_length<Element, Length / 2>();
+      return line_length<Length / 2>();
     }
   }
 
-  // Where Y's rows run along memory, but not as the copy engine needs. `first` is the tile's.
-  template <class Element>
-  __device__ __forceinline__ void write_lines(Sums (&sums)[P::strips], Element* first,
-                                              int64 leading, int columns, int rows) {
-    constexpr int length = line_length<Element>(), pieces = P::tile_y / length;
+  // Where Y's rows run along C's columns, but these are not aligned as the copy engine needs.
+  __device__ __forceinline__ void write_lines(Sums (&sums)[P::strips], const Work& work) {
+    const Output& c = parameters.c;
+    constexpr int length = line_length(), pieces = P::tile_y / length;
     constexpr int spacing = P::through_registers ? 2 : 1;  // see Policy::row_of
 #pragma unroll 1
     for (int index = 0; index < P::strips * 2 * pieces; ++index) {
-      const int x = P::first_row(consumer, index / (2 * pieces)) +
+      const int x = work.x + P::first_row(consumer, index / (2 * pieces)) +
                     P::row_of(thread & -32, index / pieces % 2);
-      const int y = index % pieces * length;
-      if (y >= rows) continue;
-      const Lines<Element, length> lines{staging + thread / 32 * (P::staging_bytes / 4),
-                                         first + x * leading + y, spacing * leading, thread % 32};
+      const int y = work.y + index % pieces * length;
+      if (y >= c.m) continue;
+      const Lines<Out, length> lines{staging + thread / 32 * (P::staging_bytes / 4),
+                                     c.at<Out>(work.batch, y, x), spacing * c.leading, thread % 32};
       with_constant<P::strips * 2 * pieces>(index, [&](int constant) {
         const Scalar* values = sums[constant / (2 * pieces)] + constant % pieces * length / 2;
         lines.put([&](int i) {
-          return narrow<Element>(values[i / 2 * 4 + constant / pieces % 2 * 2 + i % 2]);
+          return narrow<Out>(values[i / 2 * 4 + constant / pieces % 2 * 2 + i % 2]);
         });
       });
-      lines.store(divide_up(columns - x, spacing), rows - y);
+      lines.store(divide_up(c.n - x, spacing), c.m - y);
     }
   }
 
@@ -212,7 +203,8 @@ struct Writer {
 
   // The general way: any alignment, beta, and both kinds of split-K.
   __device__ __forceinline__ void write_patches(Sums (&sums)[P::strips], const Work& work) {
-    const Patch<Scalar, 64, patch_width> patch{reinterpret_cast<Scalar*>(staging)};
+    const Patch<Scalar, 64, patch_width, (P::strips * P::tile_y > 256)> patch{
+        reinterpret_cast<Scalar*>(staging)};
     constexpr int per_strip = P::tile_y / patch_width, count = patch_width / 2;
     const bool in_cluster = parameters.schedule.cluster_slices > 1;
     auto fill = [&](auto swapped, const Scalar* values) {
