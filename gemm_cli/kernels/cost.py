@@ -28,7 +28,7 @@ class Demand(NamedTuple):
     loaded_bytes: float  # without the rows that lie outside the operands
     narrow_bytes: float  # those that cannot move 16 at a time
     register_bytes: float  # those that reach wgmma through registers
-    transposed_bytes: float  # those that are not k-major
+    transposed_bytes: float  # those whose major is not the one that the loop reads fastest
     short_lines: float  # of an operand that is not k-major and has under 128 bytes of rows
     # Of one tile, by the way its sums leave and what is done to them.
     sums: float
@@ -143,7 +143,9 @@ def demand(plan: Plan, target: Target) -> Demand:
         loaded_bytes=sum(rows) * row_bytes,
         narrow_bytes=sum(count for side, count in sides if side.form.alignment < 16),
         register_bytes=plan.through_registers * tile.x * row_bytes,
-        transposed_bytes=sum(count for side, count in sides if not side.k_major),
+        transposed_bytes=sum(
+            count for side, count in sides if side.k_major != entry.packed_form.k_major
+        ),
         short_lines=sum(tile.depth for s in (x, y) if not s.k_major and s.rows * size < LINE_BYTES),
         sums=area,
         boxed_bytes=(way == "boxes") * area * problem.kind.output.size,

@@ -25,8 +25,8 @@ class Form(NamedTuple):
     is_ragged: bool = False  # its lines do not end on a multiple of 16 bytes
 
 
-PACKED = Form(k_major=True, alignment=16)  # what the pack kernel makes of any operand
-SPLIT = PACKED._replace(is_split=True)  # and what the split pass makes
+PACKED = Form(k_major=True, alignment=16)  # which every main loop can read
+SPLIT = PACKED._replace(is_split=True)  # what the split pass makes
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,11 @@ class Entry(ABC):
     @abstractmethod
     def resident_blocks(self) -> int:
         """The blocks that a multiprocessor has registers for."""
+
+    @property
+    def packed_form(self) -> Form:
+        """What the pack kernel makes of an operand for it."""
+        return PACKED
 
     @abstractmethod
     def obstacle(self, target: Target) -> str | None:

@@ -179,18 +179,22 @@ class _Builder:
         plan, problem = self.plan, self.problem
         described = []
         for index, side in enumerate(plan.sources):
-            counts = divide_up(problem.k, tile_depth), divide_up(side.rows, tile_rows)
+            if not plan.entry.packed_form.k_major:
+                # The pack kernel lays k along memory, so it is told that the rows are k.
+                side = side._replace(rows=side.k, k=side.rows, k_major=not side.k_major)
+            counts = divide_up(side.k, tile_depth), divide_up(side.rows, tile_rows)
             along, across = counts if side.k_major else reversed(counts)
             source = parameters.Source(
                 _operand(side, self.given[index]),
                 self.addresses[index],
                 plan.operands[index].leading,
+                side.k,
                 along * across * problem.batch * plan.prepared[index],
                 divisor(along),
                 divisor(across),
             )
             described.append(source)
-        return parameters.Sources(*described, problem.k), sum(each.tiles for each in described)
+        return parameters.Sources(*described), sum(each.tiles for each in described)
 
     def split_operands(self) -> Structure:
         workspace, start = self.plan.workspace, self.operands.workspace

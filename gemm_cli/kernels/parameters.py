@@ -93,11 +93,12 @@ Source = _structure(
     operand=Operand,
     destination=c_void_p,
     destination_leading=c_int64,
+    k=c_int,
     tiles=c_int,
     tiles_along=Divisor,
     tiles_across=Divisor,
 )
-Sources = _structure("Sources", x=Source, y=Source, k=c_int)
+Sources = _structure("Sources", x=Source, y=Source)
 SplitOperand = _structure("SplitOperand", scales=c_void_p, line_length=c_int64)
 SplitOperands = _structure(
     "SplitOperands", x=SplitOperand, y=SplitOperand, censuses=c_void_p, blocks=c_int

@@ -113,13 +113,12 @@ class Plan:
 
     @property
     def stores_boxes(self) -> bool:
-        """Whether TMA can write C. It never reads it, and moves whole 16-byte units."""
+        """Whether TMA can write C. It moves whole 16-byte units."""
         problem = self.problem
         size = problem.kind.output.size
         return (
             self.entry.family == "wgmma"
             and size < 8
-            and problem.beta == 0
             and not self.in_cluster
             and math.gcd(problem.m, problem.ldc) * size % 16 == 0
             and self.entry.tile.y >= 64
@@ -147,12 +146,12 @@ class Plan:
 
     def _prepared(self, side: Side) -> Side:
         if self.splits:
-            size, leading = 2, 2 * round_up(self.problem.k, support.SPLIT_TILE)
-        else:
-            size = side.element_size
-            leading = round_up(self.problem.k, LINE_BYTES // size)
-        k = leading if self.splits else side.k
-        return Side(side.rows, k, True, leading, leading * side.rows, size, self.splits)
+            leading = 2 * round_up(side.k, support.SPLIT_TILE)
+            return Side(side.rows, leading, True, leading, leading * side.rows, 2, is_split=True)
+        k_major = self.entry.packed_form.k_major
+        length, lines = (side.k, side.rows) if k_major else (side.rows, side.k)
+        leading = round_up(length, LINE_BYTES // side.element_size)
+        return side._replace(k_major=k_major, leading=leading, batch_stride=leading * lines)
 
     @property
     def scales_per_line(self) -> tuple[int, int]:

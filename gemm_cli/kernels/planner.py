@@ -8,7 +8,7 @@ from itertools import product
 from gemm_cli.device.interface import Target
 from gemm_cli.errors import UnsupportedError
 from gemm_cli.kernels import catalogue, cost
-from gemm_cli.kernels.entry import PACKED, Entry
+from gemm_cli.kernels.entry import Entry
 from gemm_cli.kernels.occupancy import concurrent_blocks
 from gemm_cli.kernels.plan import Plan, Side, sides
 from gemm_cli.problem import Problem
@@ -61,7 +61,7 @@ def plans(problem: Problem, entry: Entry, target: Target, split_k: int | None = 
 
 
 def _layouts(problem: Problem, entry: Entry, target: Target) -> Iterator[Plan]:
-    """Each way round, with no more packing than that way needs."""
+    """Each way round, with each sensible preparation."""
     for swapped in (True, False):
         x, y = sides(problem)[:: -1 if swapped else 1]
         if entry.math == "fp16x3":
@@ -78,21 +78,30 @@ def _layouts(problem: Problem, entry: Entry, target: Target) -> Iterator[Plan]:
                 if splits_x or _can_split_in_registers(problem, x)
             ]
         else:
-            readable = [
-                (packs_x, packs_y)
-                for packs_x, packs_y in product((False, True), repeat=2)
-                if entry.kernel(PACKED if packs_x else x.form, PACKED if packs_y else y.form)
-            ]
-            fewest = min(map(sum, readable))
             layouts = [
-                Plan(problem, entry, swapped, (x, y), packs)
-                for packs in readable
-                if sum(packs) == fewest
+                Plan(problem, entry, swapped, (x, y), packs) for packs in _packs(entry, x, y)
             ]
         for layout in layouts:
             yield layout
             if entry.family == "wgmma" and entry.tile.y >= 128 and x.rows > entry.tile.x:
                 yield replace(layout, paired=True)
+
+
+def _packs(entry: Entry, x: Side, y: Side) -> list[tuple[bool, bool]]:
+    """Whether to pack X and Y: as few as it can read, or as it reads fastest."""
+    packed = entry.packed_form
+    readable = [
+        (packs_x, packs_y)
+        for packs_x, packs_y in product((False, True), repeat=2)
+        if entry.kernel(packed if packs_x else x.form, packed if packs_y else y.form)
+    ]
+    fewest = min(map(sum, readable))
+    fastest = x.form[:2] != packed[:2], y.form[:2] != packed[:2]
+    return [
+        packs
+        for packs in readable
+        if sum(packs) == fewest or (packs == fastest and entry.family == "simt")
+    ]
 
 
 def _can_split_in_registers(problem: Problem, x: Side) -> bool:

@@ -31,6 +31,11 @@ class SimtEntry(Entry):
     def resident_blocks(self) -> int:
         return self.blocks
 
+    @property
+    def packed_form(self) -> Form:
+        """It transposes a k-major operand in each block, where the pack kernel does so once."""
+        return Form(k_major=False, alignment=16)
+
     def obstacle(self, target: Target) -> str | None:
         return "needs compute capability 7.5" if target.capability < 75 else None
 
@@ -81,10 +86,7 @@ def _lesser_tilings(kind: str, words: int, blocks: int) -> tuple[SimtEntry, ...]
 
 ENTRIES: tuple[SimtEntry, ...] = (
     *_lesser_tilings("sgemm", words=16, blocks=4),
-    entry("sgemm", "huge", (128, 128), (16, 8), 8, 2, specialised=True),
-    entry("sgemm", "a", (128, 128), (16, 8), 16, 2, specialised=True),
-    entry("sgemm", "b", (256, 128), (16, 8), 16, 1, specialised=True),
-    entry("sgemm", "c", (128, 256), (8, 16), 16, 1, specialised=True),
+    entry("sgemm", "huge", (128, 128), (16, 8), 16, 2, specialised=True),
     *_lesser_tilings("dgemm", words=8, blocks=2),
     entry("dgemm", "huge", (128, 128), (8, 8), 8, 1),
     *_lesser_tilings("hgemm", words=16, blocks=3),

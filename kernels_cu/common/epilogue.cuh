@@ -19,7 +19,8 @@ struct Epilogue {
   }
 
   // `old(i)` gives the value in C that values[i] replaces and `bias_of(i)` its bias; each is
-  // called only if needed. The tests stand outside the loops, so an unused feature costs a branch.
+  // called in order, and only if needed. The tests stand outside the loops, so an unused feature
+  // costs a branch.
   template <int Count, class Old, class Bias>
   __device__ __forceinline__ void operator()(Scalar (&values)[Count], Old old, Bias bias_of) const {
 #pragma unroll

@@ -35,11 +35,6 @@ __device__ __forceinline__ void copy_async_if(void* destination, const void* sou
   }
 }
 
-// From memory to L2.
-__device__ __forceinline__ void prefetch_line(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
 __device__ __forceinline__ void commit_copies() {
   asm volatile("cp.async.commit_group;" ::: "memory");
 }

@@ -59,9 +59,9 @@ __global__ void __launch_bounds__(pack_threads, 4) pack(const __grid_constant__ 
   const Source& source = sources.of[is_y];
   const auto place = source.locate(blockIdx.x - (is_y ? sources.of[0].tiles : 0));
   const int first_row = place.row * tile_rows, first_k = place.k * pack_depth;
-  const int rows = source.operand.rows - first_row, depth = sources.k - first_k;
+  const int rows = source.operand.rows - first_row, depth = source.k - first_k;
   const char* end = reinterpret_cast<const char*>(
-      source.input<Element>(place.batch, source.operand.rows - 1, sources.k - 1) + 1);
+      source.input<Element>(place.batch, source.operand.rows - 1, source.k - 1) + 1);
   Loose loaded[loads];
   auto fetch = [&](int i, int row, int k) {
     loaded[i].fetch(source.input<Element>(place.batch, first_row + row, first_k + k),

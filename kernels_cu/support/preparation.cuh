@@ -9,6 +9,7 @@ struct Source {
   Operand operand;
   void* destination;  // k-major, its batches one after another
   int64 destination_leading;
+  int k;
   int tiles;
   // Tiles are counted along memory first, so that neighbouring blocks read neighbouring bytes.
   Divisor tiles_along;
@@ -41,7 +42,6 @@ struct Source {
 // X and Y go in one launch; either may have no tiles.
 struct Sources {
   Source of[2];
-  int k;
 };
 
 }  // namespace gemm

@@ -18,10 +18,10 @@ __global__ void __launch_bounds__(split_threads, 4)
   if (threadIdx.x < 4) worst[threadIdx.x] = 0;
   const int tiles_of_x = sources.of[0].tiles, tiles = tiles_of_x + sources.of[1].tiles;
   const int along = threadIdx.x % 64, across = threadIdx.x / 64;
-  const int steps = divide_up(sources.k, run_length);
+  const int steps = divide_up(sources.of[0].k, run_length);
   if (blockIdx.x == 0 && threadIdx.x == 0) *fallen_back = 0;
 
-  auto first_k = [&](int step) { return start_of_run(step, sources.k); };
+  auto first_k = [&](int step) { return start_of_run(step, sources.of[0].k); };
   float loaded[loads];
   auto load = [&](int index) {
     const Source& source = sources.of[index >= tiles_of_x];

@@ -58,8 +58,12 @@ struct Policy {
   // more take them from a whole producer warpgroup; otherwise the producer is a single warp.
   static constexpr bool trades_registers = Consumers > 1 &&
                                            (Strips + promotes) * Width * sizeof(Scalar) > 512;
-  static constexpr int consumer_registers = has_parts ? 208 : Consumers == 2 ? 232 : 160;
-  static constexpr int producer_registers = has_parts ? 88 : Consumers == 2 ? 40 : 32;
+  static constexpr int consumer_registers = has_parts              ? 208
+                                            : Strips * Width > 256 ? 240
+                                            : Consumers == 2       ? 232
+                                                                   : 160;
+  static constexpr int producer_registers =
+      (Consumers == 2 ? 504 : 512) - Consumers * consumer_registers;
   static constexpr int threads = Consumers * 128 + (trades_registers || has_parts ? 128 : 32);
   static constexpr int blocks = Consumers == 1 ? 2 : 1;  // on one multiprocessor
 

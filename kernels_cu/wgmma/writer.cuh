@@ -1,7 +1,7 @@
 // How the sums of a tile that is a multiple of 64 wide get to C.
 #pragma once
 
-#include "ptx/async_copy.cuh"
+#include "ptx/load.cuh"
 #include "ptx/matrix.cuh"
 #include "wgmma/lines.cuh"
 #include "wgmma/policy.cuh"
@@ -16,7 +16,7 @@ struct Writer {
 
   char* staging;
   const Parameters<Scalar>& parameters;
-  const ptx::TensorMap* c_map;  // null unless the copy engine can store C, and beta is 0
+  const ptx::TensorMap* c_map;  // null unless the copy engine can store C
   int consumer;
   int thread;    // in the warpgroup
   int slot = 0;  // the next of the staging memory's slots
@@ -46,7 +46,7 @@ struct Writer {
     // fp64's epilogue is too long to unroll over a tile.
     if constexpr (!P::has_doubles) {
       const bool is_final = work.partial < 0 && parameters.schedule.cluster_slices == 1;
-      if (parameters.swapped && is_final && parameters.epilogue.beta == 0) {
+      if (parameters.swapped && is_final && (c_map || parameters.epilogue.beta == 0)) {
         apply_epilogue<true>(sums, work);
         if (c_map) return write_boxes<true>(sums, work);
         return write_lines(sums, work);
@@ -110,18 +110,43 @@ struct Writer {
 
   template <bool Swapped>
   __device__ __forceinline__ void apply_epilogue(Sums (&sums)[P::strips], const Work& work) {
-    Epilogue<Scalar> epilogue = parameters.epilogue;
-    epilogue.beta = 0;  // it is, and now the compiler knows
+    const Output& c = parameters.c;
+    if (parameters.epilogue.only_scales() && parameters.epilogue.alpha == 1) return;
+    // Sums go in pieces, so that there are registers for all that a piece has to load.
+    constexpr bool is_crowded = P::tile_y % 128 != 0 || P::promotes;
+    constexpr int count = is_crowded ? 32 : 64, pieces = P::tile_y / 2 / count;
 #pragma unroll
-    for (int strip = 0; strip < P::strips; ++strip) {
-      const int x = work.x + P::first_row(consumer, strip);
-      const int first = Swapped ? work.y + P::column_of(thread, 0) : x + P::row_of(thread, 0);
-      const Out* bias = static_cast<const Out*>(epilogue.bias) + first;
-      auto bias_of = [&, left = parameters.c.m - first](int i) {
-        const int row = Swapped ? P::column_of(0, i) : P::row_of(0, i / 2 % 2);
-        return widen(row < left ? bias[row] : Out{});
+    for (int piece = 0; piece < P::strips * pieces; ++piece) {
+      const int strip = piece / pieces, start = piece % pieces * count;
+      const int x = work.x + P::first_row(consumer, strip) + P::row_of(thread, 0);
+      const int y = work.y + P::column_of(thread, start), row = Swapped ? y : x,
+                column = Swapped ? x : y;
+      // How far sum i is from the first, in C.
+      auto down = [](int i) { return Swapped ? P::column_of(0, i) : P::row_of(0, i / 2 % 2); };
+      auto across = [](int i) { return Swapped ? P::row_of(0, i / 2 % 2) : P::column_of(0, i); };
+      const int rows_left = c.m - row, columns_left = c.n - column;
+      const Out* bias = static_cast<const Out*>(parameters.epilogue.bias);
+      // C is read only where it is aligned, so two rows at a time.
+      using Pair = Vector<Out, 2>;
+      Pair pairs[2];
+      auto old = [&](int i) {
+        Pair& pair = pairs[across(i) != across(i & ~3)];
+        if (down(i) % 2 == 0) {
+          const bool exists = down(i) < rows_left && across(i) < columns_left;
+          const Out* place = c.at<Out>(work.batch, row, column + across(i)) + down(i);
+          pair = ptx::load_if(exists, reinterpret_cast<const Pair*>(place));
+        }
+        return widen(pair[down(i) % 2]);
       };
-      epilogue(sums[strip], [](int) { return Scalar(0); }, bias_of);
+      // Four sums have two rows of C between them.
+      Scalar biases[2];
+      auto bias_of = [&](int i) {
+        Scalar& own = biases[down(i) != down(i & ~3)];
+        if (across(i) == 0 && (Swapped || i < 4))
+          own = widen(ptx::load_if(down(i) < rows_left, bias + row + down(i)));
+        return own;
+      };
+      parameters.epilogue(*reinterpret_cast<Scalar(*)[count]>(sums[strip] + start), old, bias_of);
     }
   }
 

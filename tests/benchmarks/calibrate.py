@@ -59,10 +59,12 @@ def draw(seed, count):
             count -= 1
 
 
-def promising(target, problem):
+def promising(target, native, problem):
     """The cheapest plans, with some of every kernel that comes near. Fewer of a long problem."""
     priced = []
     for entry in catalogue.entries_of(problem.kind):
+        if native and entry.math != problem.kind.math:
+            continue
         with suppress(UnsupportedError):
             plans = planner.plans(problem, entry, target)
             priced += [(cost.microseconds(plan, target), plan) for plan in plans]
@@ -81,7 +83,8 @@ def promising(target, problem):
 @calibrate.command("time")
 @click.argument("profile")
 @click.argument("out", type=click.File("w"))
-def time_plans(profile, out):
+@click.option("--native", is_flag=True, help="Without emulated arithmetic.")
+def time_plans(profile, out, native):
     from gemm_cli.device.gpu import Gpu
     from gemm_cli.measure.sampler import Sampler, Series, nothing
     from gemm_cli.measure.verification import Verifier
@@ -92,7 +95,7 @@ def time_plans(profile, out):
     with multiprocessing.Pool(4) as pool:
         gpu = Gpu(0)
         verifier, sampler = Verifier(gpu, Settings(), Cublas(gpu)), Sampler(gpu, "events", True)
-        for found in pool.imap(partial(promising, gpu.target), problems):
+        for found in pool.imap(partial(promising, gpu.target, native), problems):
             problem = found[0][1].problem
             candidates = [Planned(gpu, plan) for _, plan in found]
             operands = verifier.prepare(problem, candidates).operands

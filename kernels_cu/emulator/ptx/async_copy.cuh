@@ -15,8 +15,6 @@ void copy_async_if(void* destination, const void* source, bool is_valid) {
   emulator::copy_async(destination, source, Bytes, is_valid ? Bytes : 0);
 }
 
-inline void prefetch_line(const void*) {}
-
 using emulator::commit_copies;
 
 template <int Pending>
