@@ -26,6 +26,17 @@ struct Choice<false, A, B> {
 template <bool First, class A, class B>
 using Choose = typename Choice<First, A, B>::Type;
 
+// A value's bits, in whole registers.
+template <class Value>
+using Bits = Choose<(sizeof(Value) > 4), uint64, uint32>;
+
+template <class Value>
+__device__ __forceinline__ Value from_bits(Bits<Value> bits) {
+  Value value;
+  memcpy(&value, &bits, sizeof(value));
+  return value;
+}
+
 // A number as a type, to hand a compile-time value to a lambda.
 template <int Value>
 struct Constant {

@@ -10,23 +10,23 @@ __device__ __forceinline__ void prefetch_line(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
-// Or else zeros. In C++ each would be a branch, and hundreds of those take seconds to compile.
+// Its bits, or else zeros. In C++ each would be a branch, and hundreds of those compile slowly.
 template <class Value>
-__device__ __forceinline__ Value load_if(bool exists, const Value* address) {
-  Choose<sizeof(Value) == 2, uint16, Choose<sizeof(Value) == 4, uint32, uint64>> bits = 0;
+__device__ __forceinline__ Bits<Value> load_if(bool exists, const Value* address) {
+  Bits<Value> bits = 0;
 #define GEMM_LOAD(type, bind)                                                            \
   asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p ld.global." type " %0, [%1]; }" \
                : bind(bits)                                                              \
                : "l"(address), "r"(int(exists)))
   if constexpr (sizeof(Value) == 2) {
-    GEMM_LOAD("b16", "+h");
+    GEMM_LOAD("u16", "+r");
   } else if constexpr (sizeof(Value) == 4) {
-    GEMM_LOAD("b32", "+r");
+    GEMM_LOAD("u32", "+r");
   } else {
-    GEMM_LOAD("b64", "+l");
+    GEMM_LOAD("u64", "+l");
   }
 #undef GEMM_LOAD
-  return __builtin_bit_cast(Value, bits);
+  return bits;
 }
 
 }  // namespace gemm::ptx

@@ -1,8 +1,8 @@
 // How the sums of a tile that is a multiple of 64 wide get to C.
 #pragma once
 
-#include "ptx/load.cuh"
 #include "ptx/matrix.cuh"
+#include "wgmma/finisher.cuh"
 #include "wgmma/lines.cuh"
 #include "wgmma/policy.cuh"
 
@@ -20,42 +20,21 @@ struct Writer {
   int consumer;
   int thread;    // in the warpgroup
   int slot = 0;  // the next of the staging memory's slots
+  Finisher<P> finisher{parameters, consumer, thread};
 
-  // Before the main loop: has L2 fetch what the epilogue will read.
-  __device__ __forceinline__ void prepare(const Work& work) const {
-    const Epilogue<Scalar>& epilogue = parameters.epilogue;
-    if (work.partial >= 0 || (epilogue.beta == 0 && !epilogue.bias)) return;
-    const Output& c = parameters.c;
-    const bool swapped = parameters.swapped;
-    const int x = work.x + P::first_row(consumer, 0), first_row = swapped ? work.y : x;
-    const int first_column = swapped ? x : work.y, width = swapped ? P::strips * 64 : P::tile_y;
-    const int last_row = smaller(first_row + (swapped ? P::tile_y : P::strips * 64), c.m);
-    const int last_column = epilogue.beta == 0 ? 0 : smaller(first_column + width, c.n);
-#pragma unroll 1
-    for (int row = first_row + thread % 4 * chunk_width; row < last_row; row += 4 * chunk_width) {
-      if (epilogue.bias && thread < 4)
-        ptx::prefetch_line(static_cast<const Out*>(epilogue.bias) + row);
-#pragma unroll 1
-      for (int column = first_column + thread / 4; column < last_column; column += 32) {
-        ptx::prefetch_line(c.at<Out>(work.batch, row, column));
-      }
-    }
-  }
+  __device__ __forceinline__ void prepare(const Work& work) { finisher.prepare(work); }
 
   __device__ __forceinline__ void write(Sums (&sums)[P::strips], const Work& work) {
     // fp64's epilogue is too long to unroll over a tile.
     if constexpr (!P::has_doubles) {
       const bool is_final = work.partial < 0 && parameters.schedule.cluster_slices == 1;
       if (parameters.swapped && is_final && (c_map || parameters.epilogue.beta == 0)) {
-        apply_epilogue<true>(sums, work);
-        if (c_map) return write_boxes<true>(sums, work);
-        return write_lines(sums, work);
+        finish_and_store<true>(sums, work);
+        if (!c_map) write_lines(sums, work);
+        return;
       }
       if constexpr (P::through_registers) {
-        if (c_map && is_final) {
-          apply_epilogue<false>(sums, work);
-          return write_boxes<false>(sums, work);
-        }
+        if (c_map && is_final) return finish_and_store<false>(sums, work);
       }
     }
     write_patches(sums, work);
@@ -76,78 +55,47 @@ struct Writer {
 
   __device__ __forceinline__ void synchronize() { ptx::named_barrier(1 + consumer, 128); }
 
-  // The fast way: finished values go to shared memory in chunks, and the copy engine stores them
-  // while the next tile is multiplied.
+  // Piece by piece, so that one is stored while the next gets its epilogue. With no `c_map`, only
+  // the epilogue.
   template <bool Swapped>
-  __device__ __forceinline__ void write_boxes(Sums (&sums)[P::strips], const Work& work) {
+  __device__ __forceinline__ void finish_and_store(Sums (&sums)[P::strips], const Work& work) {
+    constexpr int count = Finisher<P>::count;
 #pragma unroll
     for (int strip = 0; strip < P::strips; ++strip) {
-      const int x = work.x + P::first_row(consumer, strip);
 #pragma unroll
-      for (int chunk = 0; chunk < P::tile_y / chunk_width; ++chunk) {
-        char* box = staging + slot * slot_bytes;
-        slot = slot + 1 == slots ? 0 : slot + 1;
-        if (thread == 0) ptx::wait_for_stores<slots - 1>();
-        synchronize();
-        fill_chunk<Swapped>(box, sums[strip] + chunk * chunk_width / 2);
-        ptx::fence_async_proxy();
-        synchronize();
-        if (thread == 0) {
-          const int y = work.y + chunk * chunk_width;
-          if constexpr (Swapped) {
-            ptx::store_box(c_map, y, x, work.batch, box);
-          } else {
+      for (int start = 0; start < P::tile_y / 2; start += count) {
+        finisher.template apply<Swapped>(sums[strip], strip, start, work);
+        if (!c_map) continue;
 #pragma unroll
-            for (int row = 0; row < 64; row += chunk_width) {
-              ptx::store_box(c_map, x + row, y, work.batch, box + row * row_bytes);
-            }
-          }
-          ptx::commit_stores();
+        for (int i = start; i < start + count; i += chunk_width / 2) {
+          write_box<Swapped>(sums[strip] + i, work.x + P::first_row(consumer, strip),
+                             work.y + 2 * i, work.batch);
         }
       }
     }
   }
 
+  // The fast way: finished values go to shared memory in chunks, and the copy engine stores them
+  // while the next tile is multiplied.
   template <bool Swapped>
-  __device__ __forceinline__ void apply_epilogue(Sums (&sums)[P::strips], const Work& work) {
-    const Output& c = parameters.c;
-    if (parameters.epilogue.only_scales() && parameters.epilogue.alpha == 1) return;
-    // Sums go in pieces, so that there are registers for all that a piece has to load.
-    constexpr bool is_crowded = P::tile_y % 128 != 0 || P::promotes;
-    constexpr int count = is_crowded ? 32 : 64, pieces = P::tile_y / 2 / count;
+  __device__ __forceinline__ void write_box(const Scalar* values, int x, int y, int batch) {
+    char* box = staging + slot * slot_bytes;
+    slot = slot + 1 == slots ? 0 : slot + 1;
+    if (thread == 0) ptx::wait_for_stores<slots - 1>();
+    synchronize();
+    fill_chunk<Swapped>(box, values);
+    ptx::fence_async_proxy();
+    synchronize();
+    if (thread != 0) return;
+    if constexpr (Swapped) {
+      ptx::store_box(c_map, y, x, batch, box);
+    } else {
 #pragma unroll
-    for (int piece = 0; piece < P::strips * pieces; ++piece) {
-      const int strip = piece / pieces, start = piece % pieces * count;
-      const int x = work.x + P::first_row(consumer, strip) + P::row_of(thread, 0);
-      const int y = work.y + P::column_of(thread, start), row = Swapped ? y : x,
-                column = Swapped ? x : y;
-      // How far sum i is from the first, in C.
-      auto down = [](int i) { return Swapped ? P::column_of(0, i) : P::row_of(0, i / 2 % 2); };
-      auto across = [](int i) { return Swapped ? P::row_of(0, i / 2 % 2) : P::column_of(0, i); };
-      const int rows_left = c.m - row, columns_left = c.n - column;
-      const Out* bias = static_cast<const Out*>(parameters.epilogue.bias);
-      // C is read only where it is aligned, so two rows at a time.
-      using Pair = Vector<Out, 2>;
-      Pair pairs[2];
-      auto old = [&](int i) {
-        Pair& pair = pairs[across(i) != across(i & ~3)];
-        if (down(i) % 2 == 0) {
-          const bool exists = down(i) < rows_left && across(i) < columns_left;
-          const Out* place = c.at<Out>(work.batch, row, column + across(i)) + down(i);
-          pair = ptx::load_if(exists, reinterpret_cast<const Pair*>(place));
-        }
-        return widen(pair[down(i) % 2]);
-      };
-      // Four sums have two rows of C between them.
-      Scalar biases[2];
-      auto bias_of = [&](int i) {
-        Scalar& own = biases[down(i) != down(i & ~3)];
-        if (across(i) == 0 && (Swapped || i < 4))
-          own = widen(ptx::load_if(down(i) < rows_left, bias + row + down(i)));
-        return own;
-      };
-      parameters.epilogue(*reinterpret_cast<Scalar(*)[count]>(sums[strip] + start), old, bias_of);
+      for (int row = 0; row < 64; row += chunk_width) {
+        ptx::store_box(c_map, x + row, y, batch, box + row * row_bytes);
+      }
     }
+    ptx::commit_stores();
   }
 
   // The longest piece of a tile's column that a warp has staging for.
