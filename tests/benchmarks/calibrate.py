@@ -29,7 +29,8 @@ from gemm_cli.workloads import profiles
 
 CHOICES = ("swapped", "prepared", "paired", "slices", "whole_tiles", "in_cluster")
 PULL = 0.05  # towards the present prices, which holds those that the times say little about
-OWN_PULL = 0.4  # towards 1, for the factors of single kernels
+NOISY_BELOW = 15.0  # µs: shorter times owe more to the launch's jitter than to the plan
+OWN_PULL = 0.2  # towards 1, for the factors of single kernels
 
 
 @click.group(help=__doc__)
@@ -192,6 +193,7 @@ def fit(paths):
         """Plans matter if they are fast or seem so. An error that they share matters less."""
         cheapest = pd.Series(predicted).groupby(problems).transform("min")
         weights = np.maximum(table["fastest"] / times, cheapest / predicted).to_numpy() ** 3
+        weights /= np.hypot(1, NOISY_BELOW / times)
         shares = sparse.diags_array(weights**2 / (member @ (member.T @ weights**2)))
         return sparse.diags_array(weights) @ (
             errors - 0.7 * (member @ (member.T @ shares @ errors))
