@@ -22,7 +22,7 @@ from gemm_cli.problem import FP16, FP32, KINDS
 MOVES = {
     "simt": [r"LDG\S*\.128", r"LDS\S*\.128"],
     "mma": [r"LDGSTS\S*\.128"],
-    "wgmma": ["UTMALDG", "UTMASTG", "SYNCS"],
+    "wgmma": ["UTMALDG", "SYNCS"],
 }
 MULTIPLIES = {
     ("simt", "sgemm"): ["FFMA"],
@@ -38,7 +38,8 @@ MULTIPLIES = {
     ("mma", "tf32gemm"): [r"HMMA\S*\.TF32"],
     ("mma", "fp8gemm"): ["[HQ]MMA", "LDSM"],  # Hopper's mma.sync widens fp8 to fp16
     ("wgmma", "sgemm"): [r"HGMMA\S*\.F32"],
-    ("wgmma", "hgemm"): ["HGMMA"],
+    ("wgmma", "dgemm"): [r"DMMA\.16x8x\d+"],
+    ("wgmma", "hgemm"): ["HGMMA", "STSM", "UTMASTG"],
     ("wgmma", "igemm"): [r"IGMMA\S*\.S8"],
     ("wgmma", "wgemm"): [r"HGMMA\S*\.F32"],
     ("wgmma", "bf16gemm"): [r"HGMMA\S*\.BF16"],
@@ -66,18 +67,24 @@ ELSEWHERE = [
 
 
 @pytest.fixture
-def instructions(tmp_path):
+def disassemble(tmp_path):
     wheels = Path(sysconfig.get_path("platlib"), "nvidia", "cu13", "bin")
     nvdisasm = shutil.which("nvdisasm", path=f"{wheels}{os.pathsep}{os.environ['PATH']}")
     assert nvdisasm, "nvdisasm is missing: install the test extra"
 
-    def instructions(binary):
+    def disassemble(binary):
+        """Each instruction's name and operands."""
         (cubin := tmp_path / "kernel.cubin").write_bytes(binary.cubin)
         command = [nvdisasm, "--print-code", "--no-dataflow", cubin]
         listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-        return set(re.findall(r"\*/\s+(?:@\S+ )?([A-Z][\w.]*)", listing))
+        return re.findall(r"\*/\s+(?:@\S+ )?([A-Z][\w.]*) ?([^;]*);", listing)
 
-    return instructions
+    return disassemble
+
+
+@pytest.fixture
+def instructions(disassemble):
+    return lambda binary: {name for name, _ in disassemble(binary)}
 
 
 def missing(patterns, found):
@@ -113,6 +120,30 @@ def test_the_largest_tile_uses_its_instructions_and_fits_its_registers(instructi
     assert "serialized" not in binary.log
     assert 0 < binary.registers * entry.threads * entry.resident_blocks <= 2**16
     assert binary.shared_bytes + entry.shared_bytes <= H200.shared_bytes
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        ("sgemm", "wgmma_fp16x3_128x128"),
+        ("sgemm", "wgmma_tf32x3_128x64"),
+        ("fp8gemm", "wgmma_128x64"),
+    ],
+)
+def test_nothing_overwrites_the_registers_that_a_wgmma_is_reading(disassemble, kind, name):
+    """ptxas does not see to that, and the emulator cannot show it."""
+    (entry,) = (entry for entry in catalogue.entries_of(KINDS[kind]) if entry.name == name)
+    kernel = entry.kernel(PACKED._replace(k_major=False), PACKED)
+    busy, waits = set(), 0
+    for instruction, operands in disassemble(compile_kernel(kernel, H200.architecture)):
+        if instruction.startswith("WARPGROUP.DEPBAR"):
+            waits += bool(busy)
+            busy = set()
+        elif "GMMA" in instruction and (found := re.match(r"R\d+, R(\d+)", operands)):
+            busy |= set(range(int(found[1]), int(found[1]) + 4))
+        elif "BAR" not in instruction and (found := re.match(r"R(\d+)", operands)):
+            assert int(found[1]) not in busy, f"{instruction} {operands}"
+    assert waits
 
 
 @pytest.mark.parametrize(("architecture", "family", "kind", "multiply"), ELSEWHERE)
