@@ -108,7 +108,7 @@ def demand(plan: Plan, target: Target) -> Demand:
     whole = plan.whole_tiles / multiprocessors
     others = divide_up(plan.items - plan.whole_tiles, multiprocessors)
     serial = divide_up(others, resident)
-    slice_steps = divide_up(plan.steps, plan.slices)
+    slice_steps, at_once = divide_up(plan.steps, plan.slices), entry.steps_at_once
 
     size = problem.kind.input.size
     row_bytes = tile.depth * size
@@ -129,14 +129,15 @@ def demand(plan: Plan, target: Target) -> Demand:
     cached = min(prepared_bytes, target.l2_bytes / 4)
     output = problem.m * problem.n * problem.kind.output.size * memory_scale
     l2_line = plan.tiles * problem.k * size * H200.multiprocessors / target.multiprocessors
-    l2_bytes = ((x, rows[0] * l2_line), (y, rows[1] * l2_line / (1 + plan.paired)))
+    l2_bytes = ((x, rows[0] * l2_line / plan.group[1]), (y, rows[1] * l2_line / plan.group[0]))
     all_l2_bytes = sum(count for _, count in l2_bytes)
     return Demand(
         steps=whole * plan.steps + others * slice_steps,
         tiles=whole + others,
-        serial_steps=whole / resident * plan.steps + serial * slice_steps,
+        serial_steps=whole / resident * plan.steps / at_once
+        + serial * divide_up(slice_steps, at_once),
         serial_tiles=whole / resident + serial,
-        stages=entry.stages - 1,
+        stages=(entry.stages - 1) / at_once,
         alternates=entry.alternates,
         multiplies=area * tile.depth,
         tile_bytes=(tile.x + tile.y) * row_bytes,
@@ -166,7 +167,7 @@ def demand(plan: Plan, target: Target) -> Demand:
         partial_bytes=plan.partial_bytes * sums / area,
         reduced_slices=plan.slices if plan.partial_bytes else 0,
         cluster_slices=plan.slices if plan.in_cluster else 0,
-        is_paired=plan.paired,
+        is_paired=plan.group != (1, 1),
         prepares=bool(prepared),
         reduces=bool(plan.partial_bytes),
         is_guarded=plan.splits,

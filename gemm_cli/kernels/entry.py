@@ -42,6 +42,7 @@ class Entry(ABC):
     # Whether a block multiplies one tile while it stores another. It then cannot share a tile
     # with the rest of a cluster.
     alternates: bool = field(default=False, kw_only=True)
+    steps_at_once: int = field(default=1, kw_only=True)  # of one tile, side by side in one block
 
     @property
     @abstractmethod
@@ -57,6 +58,11 @@ class Entry(ABC):
     def packed_form(self) -> Form:
         """What the pack kernel makes of an operand for it."""
         return PACKED
+
+    @property
+    def groups(self) -> tuple[tuple[int, int], ...]:
+        """The shapes, in tiles along X and Y, of clusters in which it can share its operands."""
+        return ()
 
     @abstractmethod
     def obstacle(self, target: Target) -> str | None:

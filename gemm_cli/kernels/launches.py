@@ -64,7 +64,7 @@ class _Builder:
         arguments: tuple[Argument, ...] = (self.parameters(is_main_loop=True),)
         is_fallback = self.condition == Condition.IF_FALLEN_BACK
         if (entry.family == "wgmma" or is_fallback) and not plan.in_cluster:
-            blocks = _equal_waves(blocks, concurrent_blocks(entry, self.target), plan)
+            blocks = _equal_waves(blocks, concurrent_blocks(entry, self.target, plan.cluster), plan)
         if entry.family == "wgmma":
             split = self.split_operands() if plan.splits else parameters.SplitOperands()
             arguments = (*self.tensor_maps(), *arguments, split, c_int(plan.stores_boxes))
@@ -124,12 +124,12 @@ class _Builder:
 
     def schedule(self) -> Structure:
         plan, tile = self.plan, self.plan.entry.tile
-        along_x, along_y = plan.tile_counts
+        group_x, group_y = plan.group
+        along_x, along_y = plan.tile_counts[0] // group_x, plan.tile_counts[1] // group_y
         # A wave reads least where the part of D that it covers is square.
-        wave = concurrent_blocks(plan.entry, self.target)
-        height = max(math.sqrt(wave * tile.y / tile.x), wave / along_y)
-        bands = max(1, round(along_x / height))
-        band_height = round_up(divide_up(along_x, bands), 1 + plan.paired)
+        wave = concurrent_blocks(plan.entry, self.target) / (group_x * group_y)
+        height = max(math.sqrt(wave * tile.y * group_y / (tile.x * group_x)), wave / along_y)
+        band_height = divide_up(along_x, max(1, round(along_x / height)))
         last_band = (along_x - 1) // band_height
         return parameters.Schedule(
             items=plan.items,
@@ -138,12 +138,12 @@ class _Builder:
             steps=plan.steps,
             steps_per_slice=plan.steps // plan.slices,
             cluster_slices=plan.slices if plan.in_cluster else 1,
-            paired=plan.paired,
+            group=parameters.group(*plan.group),
             tile_x=tile.x,
             tile_y=tile.y,
-            tiles_y=along_y,
-            tiles_per_batch=divisor(along_x * along_y),
-            tiles_per_band=divisor(band_height * along_y),
+            groups_y=along_y,
+            groups_per_batch=divisor(along_x * along_y),
+            groups_per_band=divisor(band_height * along_y),
             band_height=divisor(band_height),
             last_band_height=divisor(along_x - last_band * band_height),
             last_band=last_band,
@@ -152,18 +152,20 @@ class _Builder:
     def tensor_maps(self) -> tuple[TensorMap, TensorMap, TensorMap]:
         plan, problem, tile = self.plan, self.problem, self.plan.entry.tile
 
-        def describe(side: Side, address: int, rows: int, is_input: bool) -> TensorMap:
+        def describe(
+            side: Side, address: int, rows: int, sharers: int, is_input: bool
+        ) -> TensorMap:
             size = side.element_size
             inner, outer = (side.k, side.rows) if side.k_major else (side.rows, side.k)
             strides = (side.leading * size, (side.batch_stride or side.leading * outer) * size)
-            box = (ROW_BYTES // size, rows if side.k_major else ROW_BYTES // size)
+            box = (ROW_BYTES // size, (rows if side.k_major else ROW_BYTES // size) // sharers)
             rounds = is_input and plan.entry.math == "tf32"
             return TensorMap(address, size, (inner, outer, problem.batch), strides, box, rounds)
 
         x, y = (
-            describe(side, address, rows, True)
-            for side, address, rows in zip(
-                plan.operands, self.addresses, (tile.x, tile.y >> plan.paired), strict=True
+            describe(*operand, is_input=True)
+            for operand in zip(
+                plan.operands, self.addresses, tile[:2], plan.group[::-1], strict=True
             )
         )
         if not plan.stores_boxes:
@@ -172,7 +174,7 @@ class _Builder:
         x_rows, y_rows = (side.rows for side in plan.sources)
         size = problem.kind.output.size
         c = Side(x_rows, y_rows, plan.swapped, problem.ldc, problem.c.batch_stride, size)
-        return x, y, describe(c, self.operands.c, STRIP_ROWS, False)
+        return x, y, describe(c, self.operands.c, STRIP_ROWS, 1, is_input=False)
 
     def sources(self, tile_rows: int, tile_depth: int) -> tuple[Structure, int]:
         """What a preparing pass reads, and how many tiles that makes."""
@@ -214,7 +216,6 @@ def _operand(side: Side, address: int) -> Structure:
 
 def _equal_waves(items: int, most_blocks: int, plan: Plan) -> int:
     """The fewest persistent blocks that need no more waves: fewer at a time draw less power."""
-    most_blocks = max(plan.cluster, most_blocks - most_blocks % plan.cluster)
     if plan.whole_tiles:
         return most_blocks  # the planner cut the last wave to fit them
     return round_up(divide_up(items, divide_up(items, most_blocks)), plan.cluster)

@@ -11,8 +11,9 @@ def blocks_per_multiprocessor(entry: Entry, target: Target) -> int:
     return min(entry.resident_blocks, fitting)
 
 
-def concurrent_blocks(entry: Entry, target: Target) -> int:
-    return blocks_per_multiprocessor(entry, target) * target.multiprocessors
+def concurrent_blocks(entry: Entry, target: Target, cluster: int = 1) -> int:
+    blocks = blocks_per_multiprocessor(entry, target) * usable_multiprocessors(target, cluster)
+    return max(1, blocks // cluster) * cluster
 
 
 def usable_multiprocessors(target: Target, cluster: int) -> int:

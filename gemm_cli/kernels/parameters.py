@@ -36,6 +36,24 @@ Operand = _structure(
 Output = _structure(
     "Output", data=c_void_p, leading=c_int64, batch_stride=c_int64, m=c_int, n=c_int
 )
+Group = _structure(
+    "Group",
+    x_bits=c_int,
+    y_bits=c_int,
+    bits=c_int,
+    size=c_int,
+    ranks_along_x=c_uint32,
+    ranks_along_y=c_uint32,
+)
+
+
+def group(along_x: int, along_y: int) -> Structure:
+    """Both are powers of two."""
+    size = along_x * along_y
+    bits = (count.bit_length() - 1 for count in (along_x, along_y, size))
+    return Group(*bits, size, 2**along_x - 1, sum(2**rank for rank in range(0, size, along_x)))
+
+
 Schedule = _structure(
     "Schedule",
     items=c_int,
@@ -44,12 +62,12 @@ Schedule = _structure(
     steps=c_int,
     steps_per_slice=c_int,
     cluster_slices=c_int,
-    paired=c_int,
+    group=Group,
     tile_x=c_int,
     tile_y=c_int,
-    tiles_y=c_int,
-    tiles_per_batch=Divisor,
-    tiles_per_band=Divisor,
+    groups_y=c_int,
+    groups_per_batch=Divisor,
+    groups_per_band=Divisor,
     band_height=Divisor,
     last_band_height=Divisor,
     last_band=c_int,

@@ -68,7 +68,10 @@ class Plan:
     swapped: bool  # X is op(B) transposed and Y is op(A)
     sources: tuple[Side, Side]  # X and Y as the caller has them
     prepared: tuple[bool, bool]  # whether each goes through the pack or the split pass
-    paired: bool = False  # clusters of two blocks share their Y by multicast
+    group: tuple[int, int] = (
+        1,
+        1,
+    )  # tiles along X and Y that share operands by multicast
     slices: int = 1
     whole_tiles: int = 0  # the leading tiles that are not sliced
     in_cluster: bool = False  # a tile's slices are one cluster, and need no second launch
@@ -84,10 +87,11 @@ class Plan:
 
     @property
     def tile_counts(self) -> tuple[int, int]:
-        """Along X and Y, in one matrix. A pair's second tile may lie wholly outside it."""
+        """Along X and Y, in one matrix. Some of a group's tiles may lie wholly outside it."""
         x, y = self.sources
         tile = self.entry.tile
-        return round_up(divide_up(x.rows, tile.x), 1 + self.paired), divide_up(y.rows, tile.y)
+        along_x, along_y = divide_up(x.rows, tile.x), divide_up(y.rows, tile.y)
+        return round_up(along_x, self.group[0]), round_up(along_y, self.group[1])
 
     @cached_property
     def tiles(self) -> int:
@@ -103,7 +107,7 @@ class Plan:
 
     @property
     def cluster(self) -> int:
-        return self.slices if self.in_cluster else 1 + self.paired
+        return self.slices if self.in_cluster else math.prod(self.group)
 
     @property
     def partial_bytes(self) -> int:

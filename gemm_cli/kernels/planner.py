@@ -83,8 +83,12 @@ def _layouts(problem: Problem, entry: Entry, target: Target) -> Iterator[Plan]:
             ]
         for layout in layouts:
             yield layout
-            if entry.family == "wgmma" and entry.tile.y >= 128 and x.rows > entry.tile.x:
-                yield replace(layout, paired=True)
+            for group in entry.groups:
+                if (
+                    x.rows > (group[0] - 1) * entry.tile.x
+                    and y.rows > (group[1] - 1) * entry.tile.y
+                ):
+                    yield replace(layout, group=group)
 
 
 def _packs(entry: Entry, x: Side, y: Side) -> list[tuple[bool, bool]]:
@@ -124,8 +128,7 @@ def _plain(problem: Problem, target: Target) -> Plan:
 
 
 def _slicings(plan: Plan, target: Target, split_k: int | None) -> Iterator[Plan]:
-    wave = concurrent_blocks(plan.entry, target)
-    wave = max(plan.cluster, wave - wave % plan.cluster)
+    wave = concurrent_blocks(plan.entry, target, plan.cluster)
     if split_k is not None:
         counts = {split_k}
     else:
@@ -137,7 +140,7 @@ def _slicings(plan: Plan, target: Target, split_k: int | None) -> Iterator[Plan]
     # More slices than steps would only add empty ones.
     for slices in sorted({min(count, plan.steps) for count in counts if count > 0}):
         yield replace(plan, slices=slices)
-        if 1 < slices <= _LARGEST_CLUSTER and has_clusters and not plan.paired:
+        if 1 < slices <= _LARGEST_CLUSTER and has_clusters and plan.cluster == 1:
             yield replace(plan, slices=slices, in_cluster=True)
 
     # Where the last wave is half empty or worse, slicing only its tiles fills it.

@@ -11,6 +11,7 @@ from gemm_cli.resources import KERNEL_SOURCES
 ROW_BYTES = 128  # of a tile in shared memory, and of a TMA box
 STRIP_ROWS = 64
 _PREFIXES = {"fp16x3": "fp16x3_", "tf32x3": "tf32x3_", "fp64": "dmma_"}
+_GROUPS = ((2, 1), (1, 2), (2, 2), (4, 1), (1, 4), (4, 2), (2, 4))
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class WgmmaEntry(Entry):
     family: ClassVar[str] = "wgmma"
 
     consumers: int
+    strips: int
+    division: str  # what the consumers divide among them
     staging_kib: int
 
     @property
@@ -46,6 +49,17 @@ class WgmmaEntry(Entry):
     def resident_blocks(self) -> int:
         return 2 if self.consumers == 1 else 1
 
+    @property
+    def groups(self) -> tuple[tuple[int, int], ...]:
+        """Each block's part of a box must be whole groups of eight lines."""
+        x, y, _ = self.tile
+        lines = ROW_BYTES // self.kind.input.size
+        return tuple(
+            (along_x, along_y)
+            for along_x, along_y in _GROUPS
+            if min(y, lines) >= 8 * along_x and min(x, lines) >= 8 * along_y
+        )
+
     def obstacle(self, target: Target) -> str | None:
         if target.capability == 90:
             return None
@@ -70,11 +84,11 @@ class WgmmaEntry(Entry):
             self.kind.output.cuda,
             f"gemm::wgmma::Feed::{feed}",
             self.consumers,
-            self.tile.x // STRIP_ROWS // (1 if self.alternates else self.consumers),
+            self.strips,
             self.tile.y,
             self.stages,
             self.staging_kib,
-            str(self.alternates).lower(),
+            f"gemm::wgmma::Division::{self.division}",
         )
         entry = f"gemm::wgmma::gemm<gemm::wgmma::Policy<{', '.join(map(str, policy))}>>"
         return Kernel(KERNEL_SOURCES / "wgmma" / "gemm.cu", entry)
@@ -83,9 +97,11 @@ class WgmmaEntry(Entry):
 def entry(
     kind: Kind, math: str, x: int, y: int, stages: int, staging_kib: int, suffix: str = ""
 ) -> WgmmaEntry:
+    division = {"_alternating": "tiles", "_k2": "steps", "_k3": "steps"}.get(suffix, "rows")
     consumers = 2 if x == 256 else x // STRIP_ROWS
-    alternates = suffix == "_alternating"
-    strips = x // STRIP_ROWS // (1 if alternates else consumers)
+    if division == "steps":
+        consumers = int(suffix[-1])
+    strips = x // STRIP_ROWS // (consumers if division == "rows" else 1)
     sums_per_row = (strips + (math in ("fp16x3", "tf32x3", "fp8"))) * y * kind.scalar.size // 4
     trades_registers = consumers > 1 and sums_per_row > 128
     return WgmmaEntry(
@@ -97,7 +113,10 @@ def entry(
         threads=consumers * 128 + (128 if trades_registers or math == "tf32x3" else 32),
         consumers=consumers,
         staging_kib=staging_kib,
-        alternates=alternates,
+        strips=strips,
+        division=division,
+        steps_at_once=consumers if division == "steps" else 1,
+        alternates=division == "tiles",
     )
 
 
@@ -120,6 +139,7 @@ _PLAIN: tuple[_Shape, ...] = (
     (128, 128, 5, 32, "_alternating"),
     *_SMALL,
 )
+_K2 = ((64, 64, 12, 17, "_k2"), (64, 32, 12, 9, "_k2"), (64, 16, 12, 9, "_k2"))
 _SHAPES: dict[tuple[str, str], tuple[_Shape, ...]] = {
     ("sgemm", "fp16x3"): (
         (128, 128, 3, 15),
@@ -133,6 +153,11 @@ _SHAPES: dict[tuple[str, str], tuple[_Shape, ...]] = {
         (64, 64, 4, 9),
         (64, 32, 6, 9),
         (64, 16, 6, 9),
+        (64, 64, 8, 17, "_k2"),
+        (64, 32, 12, 9, "_k2"),
+        (64, 16, 12, 9, "_k2"),
+        (64, 32, 12, 9, "_k3"),
+        (64, 16, 12, 9, "_k3"),
     ),
     ("dgemm", "fp64"): (
         (256, 64, 4, 33),
@@ -140,13 +165,16 @@ _SHAPES: dict[tuple[str, str], tuple[_Shape, ...]] = {
         (128, 64, 6, 33),
         (64, 32, 7, 17),
         (64, 16, 10, 9),
+        (64, 64, 10, 33, "_k2"),
+        (64, 32, 14, 17, "_k2"),
+        (64, 16, 20, 9, "_k2"),
     ),
     ("hgemm", "fp16"): _PLAIN,
     ("wgemm", "fp16"): _PLAIN,
-    ("bf16gemm", "bf16"): _PLAIN,
+    ("bf16gemm", "bf16"): (*_PLAIN, *_K2),
     ("igemm", "int8"): _PLAIN,
-    ("tf32gemm", "tf32"): _PLAIN,
-    ("fp8gemm", "fp8"): ((256, 128, 4, 17), (128, 192, 4, 17), *_SMALL),
+    ("tf32gemm", "tf32"): (*_PLAIN, *_K2),
+    ("fp8gemm", "fp8"): ((256, 128, 4, 17), (128, 192, 4, 17), *_SMALL, *_K2),
 }
 ENTRIES = tuple(
     entry(KINDS[kind], math, *shape) for (kind, math), shapes in _SHAPES.items() for shape in shapes

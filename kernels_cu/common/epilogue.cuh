@@ -1,8 +1,8 @@
 // From sums to the values of C: the one functor that every family and the reduction share.
 #pragma once
 
+#include "common/logistic.cuh"
 #include "common/types.cuh"
-#include "ptx/math.cuh"
 
 namespace gemm {
 
@@ -54,11 +54,7 @@ struct Epilogue {
     for (int i = 0; i < Count; ++i) {
       const Scalar x = values[i], exponent = x * (linear + cubic * x * x);
       const Scalar factor = activation == Activation::sigmoid ? Scalar(1) : x;
-      if constexpr (same<Scalar, float>) {
-        values[i] = factor * ptx::reciprocal(1 + ptx::power_of_two(exponent));
-      } else {
-        values[i] = factor / (1 + exp2(exponent));
-      }
+      values[i] = factor * logistic(exponent);
     }
   }
 };

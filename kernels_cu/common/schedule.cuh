@@ -13,6 +13,28 @@ struct Work {
   int partial;                // its place among the partial sums, or -1 if it is bound for C
 };
 
+// One block's part in fetching a tile of X or Y that 2^bits blocks need.
+struct Share {
+  int bits, part;
+  uint16 ranks;  // a bit for each of those blocks
+};
+
+// Neighbouring tiles, 2^x_bits by 2^y_bits, that the blocks of one cluster compute side by side,
+// over the same k. They are consecutive items, along X first.
+struct Group {
+  int x_bits, y_bits, bits, size;
+  uint32 ranks_along_x, ranks_along_y;  // as bits, of the blocks in line with the first
+
+  __device__ int x_of(int item) const { return item & (1 << x_bits) - 1; }
+  __device__ int y_of(int item) const { return (item & size - 1) >> x_bits; }
+  __device__ Share share_of_x(int item) const {
+    return {y_bits, y_of(item), uint16(ranks_along_y << x_of(item))};
+  }
+  __device__ Share share_of_y(int item) const {
+    return {x_bits, x_of(item), uint16(ranks_along_x << (y_of(item) << x_bits))};
+  }
+};
+
 // A list of work items. The first `whole_tiles` are tiles over all of k. Every later tile is cut
 // into `slices` items: all tiles for plain split-K, or only those of a last, partly filled wave.
 struct Schedule {
@@ -22,12 +44,12 @@ struct Schedule {
   int steps;            // of a whole tile
   int steps_per_slice;  // rounded down
   int cluster_slices;   // 1, or `slices` where they are one cluster and add up in shared memory
-  int paired;           // 1 if items 2i and 2i + 1 are to have the same Y and the same range of k
+  Group group;
   int tile_x, tile_y;
-  int tiles_y;
-  Divisor tiles_per_batch;
-  // Tiles go in bands a few tiles of X high, so that a wave shares its operands in L2.
-  Divisor tiles_per_band;
+  int groups_y;
+  Divisor groups_per_batch;
+  // Groups go in bands a few of X high, so that a wave shares its operands in L2.
+  Divisor groups_per_band;
   Divisor band_height;
   Divisor last_band_height;
   int last_band;
@@ -35,8 +57,9 @@ struct Schedule {
   __device__ __forceinline__ Work operator[](int item) const {
     int tile = item, first_step = 0, last_step = steps, partial = -1;
     if (item >= whole_tiles) {
-      const int index = item - whole_tiles, slice = slices.remainder(index >> paired);
-      const int sliced_tile = (slices.quotient(index >> paired) << paired) + (index & paired);
+      const int index = item - whole_tiles, slice = slices.remainder(index >> group.bits);
+      const int sliced_tile =
+          (slices.quotient(index >> group.bits) << group.bits) + (index & group.size - 1);
       const int longer_slices = steps - steps_per_slice * slices.value;
       tile = whole_tiles + sliced_tile;
       first_step = slice * steps_per_slice + smaller(slice, longer_slices);
@@ -48,13 +71,19 @@ struct Schedule {
   }
 
   __device__ __forceinline__ Work whole(int tile) const {
-    const int batch = tiles_per_batch.quotient(tile), index = tiles_per_batch.remainder(tile);
-    const int band = tiles_per_band.quotient(index), place = tiles_per_band.remainder(index);
+    const int batch = groups_per_batch.quotient(tile >> group.bits);
+    const int index = groups_per_batch.remainder(tile >> group.bits);
+    const int band = groups_per_band.quotient(index), place = groups_per_band.remainder(index);
     const Divisor height = band == last_band ? last_band_height : band_height;
     const int x = band * band_height.value + height.remainder(place);
     // Every other band runs backwards, and so starts on the part of Y that is still in L2.
-    const int y = band % 2 ? tiles_y - 1 - height.quotient(place) : height.quotient(place);
-    return {batch, x * tile_x, y * tile_y, 0, steps, -1};
+    const int y = band % 2 ? groups_y - 1 - height.quotient(place) : height.quotient(place);
+    return {batch,
+            ((x << group.x_bits) + group.x_of(tile)) * tile_x,
+            ((y << group.y_bits) + group.y_of(tile)) * tile_y,
+            0,
+            steps,
+            -1};
   }
 };
 

@@ -19,6 +19,13 @@ __device__ __forceinline__ float reciprocal(float number) {
   return value;
 }
 
+// From and to the upper 32 bits of a double, so good to about 20 bits.
+__device__ __forceinline__ double rough_reciprocal(double number) {
+  double value;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(value) : "d"(number));
+  return value;
+}
+
 // Unlike fmaxf, it gives NaN if either is. For sm_80 and later.
 __device__ __forceinline__ float larger_or_nan(float a, float b) {
   asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));

@@ -1,8 +1,8 @@
 // The Hopper GEMM: persistent blocks in which one thread feeds a ring of shared-memory stages by
 // TMA, and up to three warpgroups multiply them with wgmma. The producer runs ahead into the next
 // tile while the consumers write out the last.
-#include "wgmma/consumer.cuh"
 #include "wgmma/converter.cuh"
+#include "wgmma/multiply.cuh"
 #include "wgmma/narrow_writer.cuh"
 #include "wgmma/producer.cuh"
 #include "wgmma/writer.cuh"
@@ -23,7 +23,7 @@ __global__ void __launch_bounds__(P::threads, P::blocks)
 
   // For every thread to call once. False if there is nothing to do.
   auto begin = [&] {
-    schedule.paired ? ptx::cluster_barrier() : ptx::named_barrier(0, P::threads);
+    schedule.group.size > 1 ? ptx::cluster_barrier() : ptx::named_barrier(0, P::threads);
     ptx::wait_for_previous_grid();
     ptx::allow_next_grid();
     if (P::feed != Feed::split || split.census().is_safe()) return true;
@@ -47,7 +47,7 @@ __global__ void __launch_bounds__(P::threads, P::blocks)
         producer.load(work);
         if ((item += gridDim.x) >= schedule.items) break;
       }
-      if (schedule.paired) producer.outlast_partner();
+      if (schedule.group.size > 1) producer.outlast_group();
     }
     if constexpr (P::has_parts) {
       if (warp % 4 == 0) return;
@@ -65,7 +65,7 @@ __global__ void __launch_bounds__(P::threads, P::blocks)
       for (int stage = 0; stage < P::stages; ++stage) {
         ptx::initialize(&shared.full[stage], 1);
         if (P::has_parts) ptx::initialize(&shared.converted[stage], converter_warps);
-        ptx::initialize(&shared.empty[stage], P::consumers_per_tile * 4 << schedule.paired);
+        ptx::initialize(&shared.empty[stage], P::consumers_per_stage * 4 * schedule.group.size);
       }
       ptx::fence_initialization();
     }
@@ -73,29 +73,32 @@ __global__ void __launch_bounds__(P::threads, P::blocks)
     if (warp == 1 && stores_boxes && ptx::is_elected()) ptx::prefetch(&c_map);
     if constexpr (P::trades_registers) ptx::claim_registers<P::consumer_registers>();
     const int thread = threadIdx.x % 128;
-    Consumer<P> consumer(shared, parameters, warpgroup, thread);
-    using Chosen = Choose<(P::tile_y <= 32), NarrowWriter<P>, Writer<P>>;
-    Chosen writer{shared.staging[warpgroup], parameters, stores_boxes ? &c_map : nullptr, warpgroup,
-                  thread};
+    Consumer<P> consumer{shared, parameters, warpgroup, thread};
+    if ((P::takes_turns || P::alternates) && warpgroup == 1) consumer.pass_turn();
+    constexpr bool is_narrow = P::tile_y <= 32;
+    Choose<is_narrow, NarrowWriter<P>, Writer<P>> writer{shared.staging[warpgroup], parameters,
+                                                         warpgroup, thread};
+    if constexpr (!is_narrow) writer.c_map = stores_boxes ? &c_map : nullptr;
     const Counts counts_of_y = P::feed == Feed::splitting ? split.census().y : Counts{};
     for (int item = blockIdx.x, turn = 0; item < schedule.items; item += gridDim.x, turn ^= 1) {
       const Work work = schedule[item];
       const int steps = work.last_step - work.first_step;
       if (P::alternates && turn != warpgroup) {
-        consumer.skip(steps);
+        consumer.cursor.skip(steps);
         continue;
       }
-      typename Consumer<P>::Sums sums[P::strips];
+      typename P::Sums sums[P::strips];
       writer.prepare(work);
-      consumer.multiply(sums, steps);
-      if constexpr (P::has_parts) consumer.unscale_and_repair(sums[0], work);
+      multiply(consumer, sums, steps);
+      if (!consumer.gather(sums[0])) continue;
+      if constexpr (P::has_parts) unscale_and_repair(consumer, sums[0], work);
       writer.write(sums, work);
     }
     // X's counts are known only now. The fallback then writes all of C again, so beta must be 0.
     if constexpr (P::feed == Feed::splitting) {
       if (!Census{consumer.counts, counts_of_y}.is_safe()) *parameters.fallen_back = 1;
     }
-    writer.finish();
+    if (P::step_stride == 1 || warpgroup == 0) writer.finish();
   }
 }
 

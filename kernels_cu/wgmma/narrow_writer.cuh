@@ -2,6 +2,7 @@
 // the number of instructions after its main loop matters more than the width of its stores.
 #pragma once
 
+#include "wgmma/parked.cuh"
 #include "wgmma/policy.cuh"
 
 namespace gemm::wgmma {
@@ -11,12 +12,12 @@ struct NarrowWriter {
   using Out = typename P::Out;
   using Scalar = typename P::Scalar;
   static constexpr int count = P::tile_y / 2;
-  using Sums = Scalar[count];
-  static_assert(P::strips == 1 && 128 * sizeof(Sums) <= P::staging_bytes, "too little staging");
+  using Sums = typename P::Sums;
+  using Memory = Parked<Scalar, count>;
+  static_assert(P::strips == 1 && Memory::bytes <= P::staging_bytes, "too little staging");
 
   char* staging;
   const Parameters<Scalar>& parameters;
-  const ptx::TensorMap* unused_map;
   int consumer;
   int thread;  // in the warpgroup
 
@@ -84,15 +85,7 @@ struct NarrowWriter {
 
   // The blocks of the cluster share out the warps' rows. True for a warp that has got their totals.
   __device__ __forceinline__ bool add_slices(Sums& sums) const {
-    constexpr int length = 16 / sizeof(Scalar);
-    using Run = Vector<Scalar, length>;
-    Run* runs = reinterpret_cast<Run*>(staging) + thread;
-#pragma unroll
-    for (int i = 0; i < count; i += length) {
-      Run run;
-      memcpy(&run, sums + i, sizeof(run));
-      runs[i / length * 128] = run;
-    }
+    Memory{staging, thread}.store(sums);
     const Divisor& slices = parameters.schedule.slices;
     const bool is_own = slices.remainder(consumer * 4 + thread / 32) == ptx::cluster_rank();
     ptx::cluster_barrier();
@@ -101,12 +94,7 @@ struct NarrowWriter {
     for (Scalar& sum : sums) sum = 0;
 #pragma unroll 2
     for (int rank = 0; rank < slices.value; ++rank) {
-#pragma unroll
-      for (int i = 0; i < count; i += length) {
-        const Run run = ptx::in_block(runs, rank)[i / length * 128];
-#pragma unroll
-        for (int j = 0; j < length; ++j) sums[i + j] += run[j];
-      }
+      Memory{ptx::in_block(staging, rank), thread}.add_to(sums);
     }
     return true;
   }

@@ -24,20 +24,28 @@ enum class Feed {
   parts,  // as floats, made tf32x3's parts on the way through registers; see wgmma/converter.cuh
 };
 
+// What the consumers of a block divide among them.
+enum class Division {
+  rows,   // of one tile
+  tiles,  // one multiplies a tile of its own while the other stores
+  steps,  // of one tile, too small for a single consumer to hide its latencies
+};
+
 // A block is `Consumers` warpgroups, each with `Strips` strips of 64 rows of X by `Width` rows
-// of Y. Each has `StagingKiB` of shared memory to pass its results through. Together they make one
-// tile, unless they `Alternate`: then one multiplies a tile of its own while the other stores.
+// of Y. Each has `StagingKiB` of shared memory to pass its results through.
 template <class InputType, class OutputType, Feed FeedOfX, int Consumers, int Strips, int Width,
-          int Stages, int StagingKiB, bool Alternate>
+          int Stages, int StagingKiB, Division Divides>
 struct Policy {
   using Input = InputType;
   using Out = OutputType;
   using Scalar = Sum<Input>;
+  using Sums = Scalar[Width / 2];  // a thread's, of one strip
   static constexpr Feed feed = FeedOfX;
   static constexpr int consumers = Consumers, strips = Strips, stages = Stages;
-  static constexpr bool alternates = Alternate;
-  static constexpr int consumers_per_tile = Alternate ? 1 : Consumers;
-  static constexpr int tile_x = consumers_per_tile * Strips * 64, tile_y = Width;
+  static constexpr bool alternates = Divides == Division::tiles;
+  static constexpr int step_stride = Divides == Division::steps ? Consumers : 1;
+  static constexpr int consumers_per_stage = Divides == Division::rows ? Consumers : 1;
+  static constexpr int tile_x = consumers_per_stage * Strips * 64, tile_y = Width;
   static constexpr int depth = row_bytes / sizeof(Input);
   static constexpr bool has_halves = feed == Feed::split || feed == Feed::splitting;
   static constexpr bool has_doubles = same<Input, double>;
@@ -52,7 +60,8 @@ struct Policy {
 
   // Whether two consumers are made to use the tensor cores in turn, a step at a time.
   static constexpr bool takes_turns =
-      Consumers == 2 && Strips == 1 && (promotes || through_registers);
+      consumers_per_stage == 2 && Strips == 1 && (promotes || through_registers);
+  static constexpr int staggered_steps = consumers_per_stage > 1 && Width >= 128 ? 3 : 0;
 
   // Two consumers and a producer get 168 registers each, and three get 128. Consumers that need
   // more take them from a whole producer warpgroup; otherwise the producer is a single warp.
@@ -73,7 +82,8 @@ struct Policy {
       larger(tile_y, sizeof(Input) == 2 || has_parts ? depth : 0) * row_bytes;
 
   static_assert(Width % 16 == 0 && Width <= 256, "no wgmma is this wide");
-  static_assert(!Alternate || (Consumers == 2 && !promotes && !through_registers),
+  static_assert(Stages % step_stride == 0, "a stage is always the same consumer's");
+  static_assert(!alternates || (Consumers == 2 && !promotes && !through_registers),
                 "one consumer alone must keep the tensor cores busy");
   static_assert(feed != Feed::registers || tile_x % depth == 0, "X must be whole boxes");
 
@@ -108,7 +118,7 @@ struct Policy {
   }
 
   __device__ static int first_row(int consumer, int strip) {
-    return ((Alternate ? 0 : consumer * Strips) + strip) * 64;
+    return ((consumers_per_stage > 1 ? consumer * Strips : 0) + strip) * 64;
   }
   // Which of its strip's 64 rows a thread's upper (0) or lower (1) sums belong to. Neighbouring
   // rows come out of a transposing load together, so those feeds give a thread two neighbours.
@@ -121,12 +131,12 @@ struct Policy {
 };
 
 // A place in the ring of stages. Barriers tell laps apart by their parity.
-template <int Stages>
+template <int Stages, int Stride = 1>
 struct Cursor {
   int stage = 0, parity = 0;
 
   __device__ __forceinline__ void advance() {
-    if (++stage == Stages) stage = 0, parity ^= 1;
+    if ((stage += Stride) >= Stages) stage = Stride > 1 ? stage - Stages : 0, parity ^= 1;
   }
 
   __device__ __forceinline__ void skip(int steps) {

@@ -18,28 +18,26 @@ struct Producer {
   // One thread runs an instruction every seven cycles or so, and a narrow tile's step lasts 300.
   // So each layout gets a loop of its own, with nothing in it to decide.
   __device__ __forceinline__ void load(const Work& work) {
-    P::with_majors(parameters, [&](auto x, auto y) {
-      specialise<(P::tile_y < 128), false>(parameters.schedule.paired, [&](auto paired) {
-        load<decltype(x)::value, decltype(y)::value, decltype(paired)::value>(work);
-      });
-    });
+    P::with_majors(parameters,
+                   [&](auto x, auto y) { load<decltype(x)::value, decltype(y)::value>(work); });
   }
 
-  // The other block of a pair arrives at this block's barriers, which must outlast that.
-  __device__ __forceinline__ void outlast_partner() {
+  // The group's other blocks arrive at this block's barriers, which must outlast that.
+  __device__ __forceinline__ void outlast_group() {
     for (int stage = 0; stage < P::stages; ++stage, cursor.advance()) {
       ptx::wait(&shared.empty[cursor.stage], cursor.parity ^ 1);
     }
   }
 
  private:
-  template <bool XKMajor, bool YKMajor, bool Paired>
+  template <bool XKMajor, bool YKMajor>
   __device__ __forceinline__ void load(const Work& work) {
     constexpr int x_bytes = P::planes * P::x_bytes;
     constexpr int y_bytes = P::planes * (YKMajor ? P::tile_y * row_bytes : P::y_bytes);
     constexpr int scale_bytes =
         sizeof(float) * ((P::feed == Feed::split) * P::tile_x + P::has_halves * P::tile_y);
-    const int rank = Paired ? ptx::cluster_rank() : 0;
+    const Group& group = parameters.schedule.group;
+    const Share x_share = group.share_of_x(blockIdx.x), y_share = group.share_of_y(blockIdx.x);
     constexpr bool has_floats = P::feed == Feed::splitting;
     constexpr int x_depth = has_floats ? row_bytes / sizeof(float) : P::depth;
     int step = work.first_step;
@@ -53,10 +51,10 @@ struct Producer {
       for (int plane = 0; plane < P::planes; ++plane) {
         const int k = (step * P::planes + plane) * P::depth;
         const int x_k = has_floats ? start_of_run(step, parameters.k) + plane * x_depth : k;
-        load_tile<P::tile_x, x_depth, XKMajor, false>(stage.x[plane], x_map, work.x, x_k,
-                                                      work.batch, 0);
-        load_tile<P::tile_y, P::depth, YKMajor, Paired>(stage.y[plane], y_map, work.y, k,
-                                                        work.batch, rank);
+        load_tile<P::tile_x, x_depth, XKMajor>(stage.x[plane], x_map, work.x, x_k, work.batch,
+                                               x_share);
+        load_tile<P::tile_y, P::depth, YKMajor>(stage.y[plane], y_map, work.y, k, work.batch,
+                                                y_share);
       }
       if constexpr (P::has_halves) {
         auto& scales = shared.scales[cursor.stage];
@@ -70,21 +68,21 @@ struct Producer {
     } while (++step < work.last_step);
   }
 
-  // Of a tile that a pair of blocks shares, each fetches every other box, for both.
-  template <int Rows, int Depth, bool KMajor, bool Paired>
+  // Of a tile that several blocks need, each fetches some lines of every box, for all.
+  template <int Rows, int Depth, bool KMajor>
   __device__ __forceinline__ void load_tile(char* tile, const ptx::TensorMap& map, int first_row,
-                                            int k, int batch, int rank) {
+                                            int k, int batch, const Share& share) {
     ptx::Barrier* full = &shared.full[cursor.stage];
-    constexpr int box_rows = KMajor ? Rows >> Paired : Depth;
+    constexpr int box_lines = KMajor ? Rows : Depth;
+    const int line = share.part * (box_lines >> share.bits);
 #pragma unroll
-    for (int first = 0; first < Rows; first += box_rows << Paired) {
-      const int row = first + rank * box_rows;
-      if (Paired && first + box_rows >= Rows && rank) break;
-      const int inner = KMajor ? k : first_row + row, outer = KMajor ? first_row + row : k;
-      if constexpr (Paired) {
-        ptx::multicast_box(tile + row * row_bytes, &map, inner, outer, batch, full, 0b11);
+    for (int row = 0; row < Rows; row += box_lines) {
+      char* box = tile + (row + line) * row_bytes;
+      const int inner = KMajor ? k : first_row + row, outer = (KMajor ? first_row : k) + line;
+      if (share.bits) {
+        ptx::multicast_box(box, &map, inner, outer, batch, full, share.ranks);
       } else {
-        ptx::load_box(tile + row * row_bytes, &map, inner, outer, batch, full);
+        ptx::load_box(box, &map, inner, outer, batch, full);
       }
     }
   }

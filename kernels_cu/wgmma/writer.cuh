@@ -12,14 +12,14 @@ template <class P>
 struct Writer {
   using Out = typename P::Out;
   using Scalar = typename P::Scalar;
-  using Sums = Scalar[P::tile_y / 2];
+  using Sums = typename P::Sums;
 
   char* staging;
   const Parameters<Scalar>& parameters;
-  const ptx::TensorMap* c_map;  // null unless the copy engine can store C
   int consumer;
-  int thread;    // in the warpgroup
-  int slot = 0;  // the next of the staging memory's slots
+  int thread;                   // in the warpgroup
+  const ptx::TensorMap* c_map;  // null unless the copy engine can store C
+  int slot = 0;                 // the next of the staging memory's slots
   Finisher<P> finisher{parameters, consumer, thread};
 
   __device__ __forceinline__ void prepare(const Work& work) { finisher.prepare(work); }

@@ -27,7 +27,7 @@ from gemm_cli.problem import KINDS, TRANSPOSES, Problem
 from gemm_cli.settings import Settings
 from gemm_cli.workloads import profiles
 
-CHOICES = ("swapped", "prepared", "paired", "slices", "whole_tiles", "in_cluster")
+CHOICES = ("swapped", "prepared", "group", "slices", "whole_tiles", "in_cluster")
 PULL = 0.05  # towards the present prices, which holds those that the times say little about
 NOISY_BELOW = 15.0  # µs: shorter times owe more to the launch's jitter than to the plan
 OWN_PULL = 0.2  # towards 1, for the factors of single kernels
