@@ -175,13 +175,14 @@ def demand(plan: Plan, target: Target) -> Demand:
 
 
 def _way_out(plan: Plan, is_final: bool) -> str:
-    """As kernels_cu/wgmma/writer.cuh chooses it."""
+    """As the writers of kernels_cu/wgmma choose it."""
     problem = plan.problem
     if plan.entry.family != "wgmma":
         return "patches"
-    if plan.entry.tile.y < 64:
-        return "direct"
     if is_final and plan.stores_boxes:
         return "boxes"
-    needs_patches = plan.in_cluster or not is_final or problem.beta or problem.kind.scalar.size == 8
-    return "lines" if plan.swapped and not needs_patches else "patches"
+    if plan.entry.tile.y < 64:
+        return "direct"
+    only_scales = not (problem.beta or problem.bias) and problem.epilogue == "none"
+    has_lines = plan.swapped and only_scales and problem.kind.scalar.size < 8
+    return "lines" if has_lines and is_final and not plan.in_cluster else "patches"

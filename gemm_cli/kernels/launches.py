@@ -152,29 +152,26 @@ class _Builder:
     def tensor_maps(self) -> tuple[TensorMap, TensorMap, TensorMap]:
         plan, problem, tile = self.plan, self.problem, self.plan.entry.tile
 
-        def describe(
-            side: Side, address: int, rows: int, sharers: int, is_input: bool
-        ) -> TensorMap:
+        def describe(side: Side, address: int, lines: int, rounds: bool) -> TensorMap:
             size = side.element_size
             inner, outer = (side.k, side.rows) if side.k_major else (side.rows, side.k)
             strides = (side.leading * size, (side.batch_stride or side.leading * outer) * size)
-            box = (ROW_BYTES // size, (rows if side.k_major else ROW_BYTES // size) // sharers)
-            rounds = is_input and plan.entry.math == "tf32"
+            box = ROW_BYTES // size, lines
             return TensorMap(address, size, (inner, outer, problem.batch), strides, box, rounds)
 
-        x, y = (
-            describe(*operand, is_input=True)
-            for operand in zip(
-                plan.operands, self.addresses, tile[:2], plan.group[::-1], strict=True
-            )
-        )
+        def of_input(side: Side, address: int, rows: int, sharers: int) -> TensorMap:
+            lines = rows if side.k_major else ROW_BYTES // side.element_size
+            return describe(side, address, lines // sharers, plan.entry.math == "tf32")
+
+        x, y = map(of_input, plan.operands, self.addresses, tile, plan.group[::-1])
         if not plan.stores_boxes:
             return x, y, x
         # C is described like an operand whose k is Y's rows.
         x_rows, y_rows = (side.rows for side in plan.sources)
         size = problem.kind.output.size
         c = Side(x_rows, y_rows, plan.swapped, problem.ldc, problem.c.batch_stride, size)
-        return x, y, describe(c, self.operands.c, STRIP_ROWS, 1, is_input=False)
+        lines = STRIP_ROWS if plan.swapped else math.gcd(tile.y, ROW_BYTES // size)
+        return x, y, describe(c, self.operands.c, lines, rounds=False)
 
     def sources(self, tile_rows: int, tile_depth: int) -> tuple[Structure, int]:
         """What a preparing pass reads, and how many tiles that makes."""

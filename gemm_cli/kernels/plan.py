@@ -125,8 +125,7 @@ class Plan:
             and size < 8
             and not self.in_cluster
             and math.gcd(problem.m, problem.ldc) * size % 16 == 0
-            and self.entry.tile.y >= 64
-            and (self.swapped or self.through_registers)  # the others lack the code
+            and (not self.swapped or self.entry.tile.y * size % LINE_BYTES == 0)
         )
 
     @property

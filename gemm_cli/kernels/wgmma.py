@@ -5,13 +5,14 @@ from typing import ClassVar
 
 from gemm_cli.device.interface import Kernel, Target
 from gemm_cli.kernels.entry import Entry, Form, Tile
+from gemm_cli.kernels.parameters import round_up
 from gemm_cli.problem import FP16, KINDS, Element, Kind
 from gemm_cli.resources import KERNEL_SOURCES
 
 ROW_BYTES = 128  # of a tile in shared memory, and of a TMA box
 STRIP_ROWS = 64
 _PREFIXES = {"fp16x3": "fp16x3_", "tf32x3": "tf32x3_", "fp64": "dmma_"}
-_GROUPS = ((2, 1), (1, 2), (2, 2), (4, 1), (1, 4), (4, 2), (2, 4))
+_GROUPS = ((2, 1), (1, 2), (2, 2), (4, 1), (1, 4))
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class WgmmaEntry(Entry):
     consumers: int
     strips: int
     division: str  # what the consumers divide among them
+    has_converter: bool  # which lets it take a tf32 Y of either major
     staging_kib: int
 
     @property
@@ -39,11 +41,14 @@ class WgmmaEntry(Entry):
     def shared_bytes(self) -> int:
         x, y, depth = self.tile
         has_parts = self.math == "tf32x3"
-        y_rows = max(y, depth if self.element.size == 2 or has_parts else 0) * (1 + has_parts)
+        y_rows = round_up(y, depth if self.kind.input.size == 2 or self.has_converter else 1) * (
+            1 + has_parts
+        )
         tiles = (x + y_rows) * ROW_BYTES * (2 if self.splits else 1)
         scales = 4 * (x + y if self.splits else 8)
         barriers = 24
-        return self.stages * (tiles + scales + barriers) + self.consumers * self.staging_kib * 1024
+        staging = self.staging_kib * 1024 + 32
+        return self.stages * (tiles + scales + barriers) + self.consumers * staging
 
     @property
     def resident_blocks(self) -> int:
@@ -72,9 +77,13 @@ class WgmmaEntry(Entry):
             return self._instance("split" if x.is_split else "splitting")
         if self.math == "tf32x3":
             return self._instance("parts")
-        if self.element.size in (2, 8) or (x.k_major and y.k_major):
+        if self.element.size in (2, 8):
             return self._instance("shared")
-        if y.k_major and self.tile.x % self.tile.depth == 0 and not self.alternates:
+        if not (y.k_major or self.has_converter):
+            return None
+        if x.k_major:
+            return self._instance("shared")
+        if self.tile.x % self.tile.depth == 0 and not self.alternates:
             return self._instance("registers")
         return None
 
@@ -104,17 +113,19 @@ def entry(
     strips = x // STRIP_ROWS // (consumers if division == "rows" else 1)
     sums_per_row = (strips + (math in ("fp16x3", "tf32x3", "fp8"))) * y * kind.scalar.size // 4
     trades_registers = consumers > 1 and sums_per_row > 128
+    has_converter = math.startswith("tf32") and y <= 128 and division != "tiles"
     return WgmmaEntry(
         kind=kind,
         name=f"wgmma_{_PREFIXES.get(math, '')}{x}x{y}{suffix}",
         math=math,
         tile=Tile(x, y, ROW_BYTES // (2 if math == "fp16x3" else kind.input.size)),
         stages=stages,
-        threads=consumers * 128 + (128 if trades_registers or math == "tf32x3" else 32),
+        threads=consumers * 128 + (128 if trades_registers or has_converter else 32),
         consumers=consumers,
         staging_kib=staging_kib,
         strips=strips,
         division=division,
+        has_converter=has_converter,
         steps_at_once=consumers if division == "steps" else 1,
         alternates=division == "tiles",
     )
@@ -125,7 +136,7 @@ def entry(
 # `_alternating`, see wgmma/policy.cuh.
 _Shape = tuple[int, int, int, int] | tuple[int, int, int, int, str]
 _SMALL: tuple[_Shape, ...] = (
-    (128, 128, 5, 32),
+    (128, 128, 5, 33),
     (128, 64, 8, 17),
     (128, 16, 8, 9),
     (64, 64, 10, 17),
@@ -135,20 +146,23 @@ _SMALL: tuple[_Shape, ...] = (
 _PLAIN: tuple[_Shape, ...] = (
     (128, 256, 4, 17),
     (192, 192, 4, 9),
-    (128, 192, 4, 32, "_alternating"),
-    (128, 128, 5, 32, "_alternating"),
+    (128, 192, 4, 33, "_alternating"),
+    (128, 128, 5, 33, "_alternating"),
     *_SMALL,
 )
 _K2 = ((64, 64, 12, 17, "_k2"), (64, 32, 12, 9, "_k2"), (64, 16, 12, 9, "_k2"))
 _SHAPES: dict[tuple[str, str], tuple[_Shape, ...]] = {
     ("sgemm", "fp16x3"): (
         (128, 128, 3, 15),
-        (128, 128, 2, 32, "_shallow"),
+        (128, 128, 2, 33, "_shallow"),
         (128, 64, 4, 9),
+        (128, 96, 3, 25),
     ),
     ("sgemm", "tf32x3"): (
         (128, 128, 4, 17),
         (128, 64, 6, 17),
+        (128, 96, 5, 9),
+        (128, 32, 8, 9),
         (128, 16, 8, 9),
         (64, 64, 4, 9),
         (64, 32, 6, 9),
@@ -171,10 +185,38 @@ _SHAPES: dict[tuple[str, str], tuple[_Shape, ...]] = {
     ),
     ("hgemm", "fp16"): _PLAIN,
     ("wgemm", "fp16"): _PLAIN,
-    ("bf16gemm", "bf16"): (*_PLAIN, *_K2),
+    ("bf16gemm", "bf16"): (
+        *_PLAIN,
+        *_K2,
+        (64, 96, 8, 17),
+        (64, 128, 8, 17),
+        (64, 128, 6, 33, "_k2"),
+        (64, 192, 6, 17),
+        (64, 256, 5, 17),
+        (128, 96, 6, 17),
+        (128, 160, 5, 9),
+        (128, 160, 4, 33, "_alternating"),
+        (128, 96, 5, 33, "_alternating"),
+        (128, 224, 4, 17),
+        (192, 128, 4, 17),
+        (192, 96, 4, 17),
+        (256, 96, 4, 17),
+        (256, 160, 3, 25),
+        (128, 32, 8, 9),
+    ),
     ("igemm", "int8"): _PLAIN,
     ("tf32gemm", "tf32"): (*_PLAIN, *_K2),
-    ("fp8gemm", "fp8"): ((256, 128, 4, 17), (128, 192, 4, 17), *_SMALL, *_K2),
+    ("fp8gemm", "fp8"): (
+        (256, 128, 4, 17),
+        (128, 192, 4, 17),
+        (128, 160, 5, 17),
+        (128, 96, 6, 17),
+        (192, 128, 4, 17),
+        (192, 96, 5, 9),
+        (64, 128, 6, 33, "_k2"),
+        *_SMALL,
+        *_K2,
+    ),
 }
 ENTRIES = tuple(
     entry(KINDS[kind], math, *shape) for (kind, math), shapes in _SHAPES.items() for shape in shapes

@@ -23,8 +23,10 @@ struct Epilogue {
   // costs a branch.
   template <int Count, class Old, class Bias>
   __device__ __forceinline__ void operator()(Scalar (&values)[Count], Old old, Bias bias_of) const {
+    if (alpha != 1) {
 #pragma unroll
-    for (int i = 0; i < Count; ++i) values[i] *= alpha;
+      for (int i = 0; i < Count; ++i) values[i] *= alpha;
+    }
     if (beta != 0) {
 #pragma unroll
       for (int i = 0; i < Count; ++i) values[i] += beta * old(i);

@@ -45,6 +45,14 @@ __device__ __forceinline__ void multicast_box(void* destination, const TensorMap
       : "memory");
 }
 
+// From memory to L2.
+__device__ __forceinline__ void prefetch_box(const TensorMap* map, int inner, int outer,
+                                             int batch) {
+  asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(map),
+               "r"(inner), "r"(outer), "r"(batch)
+               : "memory");
+}
+
 // A plain run of bytes; its size and both addresses are multiples of 16.
 __device__ __forceinline__ void load_bytes(void* destination, const void* source, int bytes,
                                            Barrier* barrier) {
@@ -55,11 +63,13 @@ __device__ __forceinline__ void load_bytes(void* destination, const void* source
       : "memory");
 }
 
-// Elements outside the tensor are dropped.
+// Elements outside the tensor are dropped. The lines are the first to leave L2: nothing reads them.
 __device__ __forceinline__ void store_box(const TensorMap* map, int inner, int outer, int batch,
                                           const void* source) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(map),
+      "{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy;"
+      " cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint"
+      " [%0, {%1, %2, %3}], [%4], policy; }" ::"l"(map),
       "r"(inner), "r"(outer), "r"(batch), "r"(shared_address(source))
       : "memory");
 }

@@ -76,22 +76,28 @@ struct Spelling<int8, false, false> {
 #define GEMM_NAMES_16 GEMM_NAMES_8 ",%8,%9,%10,%11,%12,%13,%14,%15"
 #define GEMM_NAMES_32 GEMM_NAMES_16 \
   ",%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31"
-#define GEMM_NAMES_64 GEMM_NAMES_32 \
-  ",%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47" \
+#define GEMM_NAMES_48 GEMM_NAMES_32 \
+  ",%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47"
+#define GEMM_NAMES_64 GEMM_NAMES_48 \
   ",%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
-#define GEMM_NAMES_96 GEMM_NAMES_64 \
-  ",%64,%65,%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79" \
+#define GEMM_NAMES_80 GEMM_NAMES_64 \
+  ",%64,%65,%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79"
+#define GEMM_NAMES_96 GEMM_NAMES_80 \
   ",%80,%81,%82,%83,%84,%85,%86,%87,%88,%89,%90,%91,%92,%93,%94,%95"
-#define GEMM_NAMES_128 GEMM_NAMES_96 \
-  ",%96,%97,%98,%99,%100,%101,%102,%103,%104,%105,%106,%107,%108,%109,%110,%111" \
+#define GEMM_NAMES_112 GEMM_NAMES_96 \
+  ",%96,%97,%98,%99,%100,%101,%102,%103,%104,%105,%106,%107,%108,%109,%110,%111"
+#define GEMM_NAMES_128 GEMM_NAMES_112 \
   ",%112,%113,%114,%115,%116,%117,%118,%119,%120,%121,%122,%123,%124,%125,%126,%127"
 #define GEMM_BIND_8(c, i) c(d[i]), c(d[i + 1]), c(d[i + 2]), c(d[i + 3]), \
                           c(d[i + 4]), c(d[i + 5]), c(d[i + 6]), c(d[i + 7])
 #define GEMM_BIND_16(c, i) GEMM_BIND_8(c, i), GEMM_BIND_8(c, i + 8)
 #define GEMM_BIND_32(c, i) GEMM_BIND_16(c, i), GEMM_BIND_16(c, i + 16)
-#define GEMM_BIND_64(c, i) GEMM_BIND_32(c, i), GEMM_BIND_32(c, i + 32)
-#define GEMM_BIND_96(c, i) GEMM_BIND_64(c, i), GEMM_BIND_32(c, i + 64)
-#define GEMM_BIND_128(c, i) GEMM_BIND_64(c, i), GEMM_BIND_64(c, i + 64)
+#define GEMM_BIND_48(c, i) GEMM_BIND_32(c, i), GEMM_BIND_16(c, i + 32)
+#define GEMM_BIND_64(c, i) GEMM_BIND_48(c, i), GEMM_BIND_16(c, i + 48)
+#define GEMM_BIND_80(c, i) GEMM_BIND_64(c, i), GEMM_BIND_16(c, i + 64)
+#define GEMM_BIND_96(c, i) GEMM_BIND_80(c, i), GEMM_BIND_16(c, i + 80)
+#define GEMM_BIND_112(c, i) GEMM_BIND_96(c, i), GEMM_BIND_16(c, i + 96)
+#define GEMM_BIND_128(c, i) GEMM_BIND_112(c, i), GEMM_BIND_16(c, i + 112)
 
 // `a` is a descriptor of shared memory or a fragment in registers; `b` is a descriptor. Without
 // `accumulate`, d is overwritten. The trailing numbers are those of the operands after d.
@@ -121,8 +127,11 @@ struct Spelling<int8, false, false> {
 GEMM_WGMMAS(16, 8, 8, 9, 10, 11, 12, 13, 14, 15)
 GEMM_WGMMAS(32, 16, 16, 17, 18, 19, 20, 21, 22, 23)
 GEMM_WGMMAS(64, 32, 32, 33, 34, 35, 36, 37, 38, 39)
+GEMM_WGMMAS(96, 48, 48, 49, 50, 51, 52, 53, 54, 55)
 GEMM_WGMMAS(128, 64, 64, 65, 66, 67, 68, 69, 70, 71)
+GEMM_WGMMAS(160, 80, 80, 81, 82, 83, 84, 85, 86, 87)
 GEMM_WGMMAS(192, 96, 96, 97, 98, 99, 100, 101, 102, 103)
+GEMM_WGMMAS(224, 112, 112, 113, 114, 115, 116, 117, 118, 119)
 GEMM_WGMMAS(256, 128, 128, 129, 130, 131, 132, 133, 134, 135)
 // clang-format on
 

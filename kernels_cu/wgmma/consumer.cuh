@@ -36,7 +36,9 @@ struct Consumer {
   }
 
   __device__ __forceinline__ const typename P::Stage& wait_for_stage() {
-    ptx::wait(&shared.full[cursor.stage], cursor.parity);
+    // tf32x3 has work to do on X before it needs its Y.
+    ptx::Barrier* ready = !P::has_parts && P::converts(parameters) ? shared.converted : shared.full;
+    ptx::wait(ready + cursor.stage, cursor.parity);
     return shared.stages[cursor.stage];
   }
 
@@ -67,21 +69,20 @@ struct Consumer {
     if constexpr (P::takes_turns) pass_turn();
   }
 
-  // Where consumers divide steps, the first gets their total. True for one that has sums to write.
-  __device__ __forceinline__ bool gather(typename P::Sums& sums) {
+  // Where consumers divide steps, the first gets their total.
+  __device__ __forceinline__ void gather(typename P::Sums& sums) {
     if constexpr (P::step_stride > 1) {
       using Memory = Parked<typename P::Scalar, P::tile_y / 2>;
       static_assert(Memory::bytes <= P::staging_bytes, "too little staging");
       ptx::named_barrier(gather_barrier, 128 * P::consumers);
       if (index > 0) Memory{shared.staging[index], thread}.store(sums);
       ptx::named_barrier(gather_barrier, 128 * P::consumers);
-      if (index > 0) return false;
+      if (index > 0) return;
 #pragma unroll
       for (int other = 1; other < P::consumers; ++other) {
         Memory{shared.staging[other], thread}.add_to(sums);
       }
     }
-    return true;
   }
 
   // After the block's and the writers'.

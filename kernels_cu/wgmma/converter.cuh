@@ -1,5 +1,5 @@
-// tf32x3's Y. wgmma reads it only from shared memory, and only k-major, so the warps beside the
-// producer turn each stage's floats into their two parts there. The operands are read just once.
+// wgmma reads Y only from shared memory, and tf32 only k-major. So the warps beside the producer
+// transpose each stage's floats there, and make tf32x3's parts. The operands are read just once.
 #pragma once
 
 #include "common/parts.cuh"
@@ -51,15 +51,18 @@ struct Converter {
     __syncwarp();
 #pragma unroll
     for (int unit = 0; unit < P::depth / 4; ++unit) {
-      Unit high, low;
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        const Parts parts(floats[unit][i]);
-        high[i] = parts.high, low[i] = parts.low;
-      }
       char* place = box + swizzled(lane, 16 * unit);
+      Unit high = floats[unit];
+      if constexpr (P::has_parts) {
+        Unit low;
+#pragma unroll
+        for (int i = 0; i < 4; ++i) {
+          const Parts parts(floats[unit][i]);
+          high[i] = parts.high, low[i] = parts.low;
+        }
+        *reinterpret_cast<Unit*>(place + P::y_bytes) = low;
+      }
       *reinterpret_cast<Unit*>(place) = high;
-      *reinterpret_cast<Unit*>(place + P::y_bytes) = low;
     }
   }
 };

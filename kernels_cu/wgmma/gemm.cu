@@ -1,11 +1,12 @@
 // The Hopper GEMM: persistent blocks in which one thread feeds a ring of shared-memory stages by
 // TMA, and up to three warpgroups multiply them with wgmma. The producer runs ahead into the next
 // tile while the consumers write out the last.
+#include "wgmma/box_writer.cuh"
 #include "wgmma/converter.cuh"
 #include "wgmma/multiply.cuh"
 #include "wgmma/narrow_writer.cuh"
 #include "wgmma/producer.cuh"
-#include "wgmma/writer.cuh"
+#include "wgmma/wide_writer.cuh"
 
 namespace gemm::wgmma {
 
@@ -49,11 +50,11 @@ __global__ void __launch_bounds__(P::threads, P::blocks)
       }
       if (schedule.group.size > 1) producer.outlast_group();
     }
-    if constexpr (P::has_parts) {
-      if (warp % 4 == 0) return;
+    if constexpr (P::has_converter) {
+      if (warp % 4 == 0 || !P::converts(parameters)) return;
       Converter<P> converter{shared, warp % 4 - 1, int(threadIdx.x % 32)};
       for (;; work = schedule[item]) {
-        specialise(parameters.y.k_major, [&](auto k_major) {
+        specialise<!P::has_parts, false>(parameters.y.k_major, [&](auto k_major) {
           converter.template convert<decltype(k_major)::value>(work.last_step - work.first_step);
         });
         if ((item += gridDim.x) >= schedule.items) break;
@@ -64,9 +65,14 @@ __global__ void __launch_bounds__(P::threads, P::blocks)
 #pragma unroll
       for (int stage = 0; stage < P::stages; ++stage) {
         ptx::initialize(&shared.full[stage], 1);
-        if (P::has_parts) ptx::initialize(&shared.converted[stage], converter_warps);
+        if (P::has_converter) ptx::initialize(&shared.converted[stage], converter_warps);
         ptx::initialize(&shared.empty[stage], P::consumers_per_stage * 4 * schedule.group.size);
       }
+      ptx::fence_initialization();
+    }
+    if (warp % 4 == 2 && ptx::is_elected()) {
+#pragma unroll
+      for (ptx::Barrier& barrier : shared.fetched[warpgroup]) ptx::initialize(&barrier, 1);
       ptx::fence_initialization();
     }
     if (!begin()) return;
@@ -75,10 +81,10 @@ __global__ void __launch_bounds__(P::threads, P::blocks)
     const int thread = threadIdx.x % 128;
     Consumer<P> consumer{shared, parameters, warpgroup, thread};
     if ((P::takes_turns || P::alternates) && warpgroup == 1) consumer.pass_turn();
-    constexpr bool is_narrow = P::tile_y <= 32;
-    Choose<is_narrow, NarrowWriter<P>, Writer<P>> writer{shared.staging[warpgroup], parameters,
-                                                         warpgroup, thread};
-    if constexpr (!is_narrow) writer.c_map = stores_boxes ? &c_map : nullptr;
+    BoxWriter<P> boxes{shared, parameters, c_map, warpgroup, thread};
+    using Writer = Choose<(P::tile_y <= 32), NarrowWriter<P>, WideWriter<P>>;
+    Writer writer{shared.staging[warpgroup], parameters, warpgroup, thread};
+    const bool writes = P::step_stride == 1 || warpgroup == 0;
     const Counts counts_of_y = P::feed == Feed::splitting ? split.census().y : Counts{};
     for (int item = blockIdx.x, turn = 0; item < schedule.items; item += gridDim.x, turn ^= 1) {
       const Work work = schedule[item];
@@ -88,17 +94,21 @@ __global__ void __launch_bounds__(P::threads, P::blocks)
         continue;
       }
       typename P::Sums sums[P::strips];
-      writer.prepare(work);
+      const bool is_boxed = !P::has_doubles && stores_boxes && work.partial < 0;
+      if (writes) is_boxed ? boxes.prepare(work) : writer.prepare(work);
       multiply(consumer, sums, steps);
-      if (!consumer.gather(sums[0])) continue;
+      consumer.gather(sums[0]);
+      if (!writes) continue;
       if constexpr (P::has_parts) unscale_and_repair(consumer, sums[0], work);
-      writer.write(sums, work);
+      is_boxed ? boxes.write(sums, work) : writer.write(sums, work);
     }
     // X's counts are known only now. The fallback then writes all of C again, so beta must be 0.
     if constexpr (P::feed == Feed::splitting) {
       if (!Census{consumer.counts, counts_of_y}.is_safe()) *parameters.fallen_back = 1;
     }
-    if (P::step_stride == 1 || warpgroup == 0) writer.finish();
+    // Shared memory must outlast whatever still reads it.
+    if (thread == 0) ptx::wait_for_stores<0>();
+    if (writes && schedule.cluster_slices > 1) ptx::cluster_barrier();
   }
 }
 

@@ -114,7 +114,7 @@ __device__ __forceinline__ void multiply(Consumer<P>& consumer, typename P::Sums
     } else if constexpr (P::promotes || P::through_registers) {
       multiply_stepwise(consumer, sums, steps);
     } else {
-      multiply_back_to_back<x_k_major, y_k_major>(consumer, sums, steps);
+      multiply_back_to_back<x_k_major, y_k_major || P::has_converter>(consumer, sums, steps);
     }
   });
 }

@@ -1,5 +1,5 @@
-// How the few sums of a narrow tile get to C: straight from registers. Such a kernel is short, so
-// the number of instructions after its main loop matters more than the width of its stores.
+// How a narrow tile's few sums leave where the copy engine cannot store them: straight from
+// registers. Such a kernel is short, so every instruction after its main loop shows.
 #pragma once
 
 #include "wgmma/parked.cuh"
@@ -23,7 +23,7 @@ struct NarrowWriter {
 
   // Of this thread's first sum, in C or in the workspace. Steps count elements.
   char* first;
-  int64 x_step, y_step;
+  int x_step, y_step;
   int x, y;
   bool is_plain;  // the sums need only be scaled
 
@@ -33,14 +33,14 @@ struct NarrowWriter {
     const bool swapped = parameters.swapped, is_partial = work.partial >= 0;
     const int own_x = P::first_row(consumer, 0) + P::row_of(thread, 0),
               own_y = P::column_of(thread, 0);
-    const int64 leading = !is_partial ? c.leading : swapped ? P::tile_y : P::tile_x;
+    const int leading = !is_partial ? c.leading : swapped ? P::tile_y : P::tile_x;
     is_plain = !is_partial && parameters.epilogue.only_scales();
     x = work.x + own_x, y = work.y + own_y;
     x_step = swapped ? leading : 1, y_step = swapped ? 1 : leading;
     Scalar* partial = parameters.partials + int64(work.partial) * P::tile_x * P::tile_y;
-    first = is_partial
-                ? reinterpret_cast<char*>(partial + own_x * x_step + own_y * y_step)
-                : reinterpret_cast<char*>(c.at<Out>(work.batch, 0, 0) + x * x_step + y * y_step);
+    first = is_partial ? reinterpret_cast<char*>(partial + own_x * x_step + own_y * y_step)
+                       : reinterpret_cast<char*>(c.at<Out>(work.batch, 0, 0) + int64(x) * x_step +
+                                                 int64(y) * y_step);
   }
 
   __device__ __forceinline__ void write(Sums (&strips)[1], const Work& work) {
@@ -57,11 +57,6 @@ struct NarrowWriter {
     store<Out>(sums);
   }
 
-  // Shared memory must outlast whatever still reads it.
-  __device__ __forceinline__ void finish() {
-    if (parameters.schedule.cluster_slices > 1) ptx::cluster_barrier();
-  }
-
  private:
   __device__ static int x_of(int i) { return P::row_of(0, i / 2 % 2); }
   __device__ static int y_of(int i) { return P::column_of(0, i); }
@@ -72,7 +67,7 @@ struct NarrowWriter {
 
   template <class Element>
   __device__ __forceinline__ Element* at(int i) const {
-    return reinterpret_cast<Element*>(first) + x_of(i) * x_step + y_of(i) * y_step;
+    return reinterpret_cast<Element*>(first) + int64(x_of(i)) * x_step + int64(y_of(i)) * y_step;
   }
 
   template <class Element>

@@ -10,6 +10,8 @@ namespace gemm::wgmma {
 // Every row of a tile in shared memory is one span of the 128-byte swizzle.
 constexpr int row_bytes = 128;
 
+constexpr int most_slots = 4;  // see wgmma/box_writer.cuh
+
 // Where byte `byte` of row `row` lies: 16-byte units are permuted by the row's low three bits.
 __device__ __forceinline__ int swizzled(int row, int byte) {
   return row * row_bytes + (byte ^ row % 8 * 16);
@@ -50,6 +52,8 @@ struct Policy {
   static constexpr bool has_halves = feed == Feed::split || feed == Feed::splitting;
   static constexpr bool has_doubles = same<Input, double>;
   static constexpr bool has_parts = feed == Feed::parts;
+  // wgmma reads a tf32 Y only k-major. Wider tiles leave no time to transpose it in shared memory.
+  static constexpr bool has_converter = same<Input, tf32> && Width <= 128 && !alternates;
   static constexpr bool through_registers = feed != Feed::shared && feed != Feed::split;
   static constexpr int planes =
       has_halves ? 2 : 1;  // copied: high and low halves, or 32 floats each
@@ -73,15 +77,19 @@ struct Policy {
                                                                    : 160;
   static constexpr int producer_registers =
       (Consumers == 2 ? 504 : 512) - Consumers * consumer_registers;
-  static constexpr int threads = Consumers * 128 + (trades_registers || has_parts ? 128 : 32);
+  static constexpr bool is_crowded = Strips * Width > 256 || Consumers > 2;  // with sums
+  static constexpr int threads = Consumers * 128 + (trades_registers || has_converter ? 128 : 32);
   static constexpr int blocks = Consumers == 1 ? 2 : 1;  // on one multiprocessor
 
-  // An operand that is not k-major comes in square boxes, so its tile is at least `depth` wide.
+  static constexpr bool takes_any = (sizeof(Input) == 2 && !has_halves) || has_doubles || has_parts;
+  static constexpr bool takes_any_y = takes_any || has_converter;
+
+  // An operand that is not k-major comes in square boxes, so its tile is whole boxes.
   static constexpr int x_bytes = tile_x * row_bytes;
   static constexpr int y_bytes =
-      larger(tile_y, sizeof(Input) == 2 || has_parts ? depth : 0) * row_bytes;
+      (takes_any_y ? divide_up(tile_y, depth) * depth : tile_y) * row_bytes;
 
-  static_assert(Width % 16 == 0 && Width <= 256, "no wgmma is this wide");
+  static_assert(Width == 16 || (Width % 32 == 0 && Width <= 256), "not a width that is written");
   static_assert(Stages % step_stride == 0, "a stage is always the same consumer's");
   static_assert(!alternates || (Consumers == 2 && !promotes && !through_registers),
                 "one consumer alone must keep the tensor cores busy");
@@ -101,21 +109,28 @@ struct Policy {
     Stage stages[Stages];
     char staging[Consumers][staging_bytes];
     Scales scales[Stages];
-    ptx::Barrier full[Stages];       // the stage's copies have landed
-    ptx::Barrier converted[Stages];  // its Y has been made into parts
-    ptx::Barrier empty[Stages];      // every warp that reads the stage is done with it
+    ptx::Barrier full[Stages];                    // the stage's copies have landed
+    ptx::Barrier converted[Stages];               // see wgmma/converter.cuh
+    ptx::Barrier empty[Stages];                   // every warp that reads the stage is done with it
+    ptx::Barrier fetched[Consumers][most_slots];  // a slot of staging holds what was in C
   };
+
+  __device__ static bool converts(const Parameters<Scalar>& parameters) {
+    return has_parts || (has_converter && !parameters.y.k_major);
+  }
 
   // Calls `body` with two Constants, which say whether X and Y are k-major.
   template <class Body>
   __device__ __forceinline__ static void with_majors(const Parameters<Scalar>& parameters,
                                                      Body body) {
-    constexpr bool takes_any = (sizeof(Input) == 2 && !has_halves) || has_doubles || has_parts;
     constexpr bool knows_x = !takes_any && feed != Feed::splitting;
     specialise<knows_x, feed != Feed::registers>(parameters.x.k_major, [&](auto x) {
-      specialise<!takes_any, true>(parameters.y.k_major, [&](auto y) { body(x, y); });
+      specialise<!takes_any_y, true>(parameters.y.k_major, [&](auto y) { body(x, y); });
     });
   }
+
+  // Barrier 0 is the block's, and each consumer has the next.
+  __device__ static void synchronize(int consumer) { ptx::named_barrier(1 + consumer, 128); }
 
   __device__ static int first_row(int consumer, int strip) {
     return ((consumers_per_stage > 1 ? consumer * Strips : 0) + strip) * 64;

@@ -75,7 +75,8 @@ struct Producer {
     ptx::Barrier* full = &shared.full[cursor.stage];
     constexpr int box_lines = KMajor ? Rows : Depth;
     const int line = share.part * (box_lines >> share.bits);
-#pragma unroll
+    constexpr int unroll = Rows > 4 * box_lines ? 1 : 4;  // more would take too many registers
+#pragma unroll unroll
     for (int row = 0; row < Rows; row += box_lines) {
       char* box = tile + (row + line) * row_bytes;
       const int inner = KMajor ? k : first_row + row, outer = (KMajor ? first_row : k) + line;

@@ -11,7 +11,7 @@ void load_matrices(uint32 (&r)[4], const void* row, emulator::Site site = {}) {
   emulator::load_matrices(r, row, 4, Transposed, site);
 }
 
-template <bool Transposed = false>
+template <bool Transposed>
 void store_matrices(void* row, const uint32 (&r)[4], emulator::Site site = {}) {
   emulator::store_matrices(row, r, 4, Transposed, site);
 }

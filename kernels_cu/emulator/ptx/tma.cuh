@@ -14,6 +14,8 @@ inline bool is_elected() { return emulator::lane() == 0; }
 
 inline void prefetch(const TensorMap*) {}
 
+inline void prefetch_box(const TensorMap*, int, int, int) {}
+
 inline void load_box(void* destination, const TensorMap* map, int inner, int outer, int batch,
                      Barrier* barrier) {
   emulator::load_box(destination, map, inner, outer, batch, barrier);
