@@ -3,13 +3,16 @@
 The arithmetic also works on arrays, which is how tests/benchmarks/calibrate.py fits the prices.
 """
 
+import math
 from typing import NamedTuple
 
 from gemm_cli.device.interface import H200, Target
 from gemm_cli.kernels.occupancy import blocks_per_multiprocessor, usable_multiprocessors
-from gemm_cli.kernels.parameters import divide_up
+from gemm_cli.kernels.parameters import divide_up, round_up
 from gemm_cli.kernels.plan import LINE_BYTES, Plan
 from gemm_cli.kernels.prices import Family, Loop, Own, Passes, prices_of
+
+_NEIGHBOURS = 8  # about how many multiprocessors can have their requests to L2 merged
 
 
 class Demand(NamedTuple):
@@ -26,6 +29,7 @@ class Demand(NamedTuple):
     multiplies: float
     tile_bytes: float
     loaded_bytes: float  # without the rows that lie outside the operands
+    requested_bytes: float  # those that it asks for itself, where a group shares the rest
     narrow_bytes: float  # those that cannot move 16 at a time
     register_bytes: float  # those that reach wgmma through registers
     transposed_bytes: float  # those whose major is not the one that the loop reads fastest
@@ -35,15 +39,15 @@ class Demand(NamedTuple):
     boxed_bytes: float
     lined_sums: float
     direct_sums: float
+    scattered_sums: float  # direct ones, where a warp's store touches twice the columns
     patched_sums: float
     misaligned_sums: float
     cluster_sums: float
     reread_sums: float
     activated_sums: float
     # Of the whole plan.
-    l2_bytes: float
-    straddling_bytes: float  # those of L2's whose rows do not start on a cache line
-    early_bytes: float  # those of L2's that other blocks are still fetching from memory
+    l2_bytes: float  # those that no neighbouring multiprocessor asks for at the same time
+    straddling_bytes: float  # read from L2 in rows that do not start on a cache line
     read_bytes: float
     written_bytes: float
     prepared_bytes: float
@@ -51,7 +55,8 @@ class Demand(NamedTuple):
     partial_bytes: float
     reduced_slices: float
     cluster_slices: float
-    is_paired: float
+    is_grouped: float
+    group_size: float
     prepares: float
     reduces: float
     is_guarded: float
@@ -69,8 +74,10 @@ def price(of: Demand, own: Own, loop: Loop, family: Family, passes: Passes) -> f
     step = slowest(4, of.multiplies * loop.multiply, of.tile_bytes * loop.byte)
     step += of.narrow_bytes * loop.narrow_byte + of.transposed_bytes * loop.transposed_byte
     step = (step + of.register_bytes * loop.register_byte) * own.step
+    step *= 1 + (of.group_size - 1) / of.stages * family.lockstep
     store = of.sums * family.sum + of.boxed_bytes * family.boxed_byte
     store += of.lined_sums * family.lined_sum + of.direct_sums * family.direct_sum
+    store += of.scattered_sums * family.scattered_sum
     store += of.patched_sums * family.patched_sum + of.misaligned_sums * family.misaligned_sum
     store += of.reread_sums * family.reread_sum + of.activated_sums * family.activated_sum
     store = (store + of.cluster_sums * family.cluster_sum) * own.store
@@ -86,13 +93,14 @@ def price(of: Demand, own: Own, loop: Loop, family: Family, passes: Passes) -> f
     memory = slowest(
         family.queues,
         of.serial_steps * family.latency / of.stages,
-        of.steps * (of.loaded_bytes * family.loaded_byte + of.short_lines * family.short_line),
+        of.steps * of.loaded_bytes * family.loaded_byte,
+        of.steps
+        * (of.requested_bytes * family.requested_byte + of.short_lines * family.short_line),
         of.l2_bytes * family.l2_byte + of.straddling_bytes * family.straddling_byte,
-        of.early_bytes * family.early_byte
-        + of.read_bytes * family.read_byte
-        + of.written_bytes * family.written_byte,
+        of.read_bytes * family.read_byte + of.written_bytes * family.written_byte,
     )
-    start = family.launch * own.launch + of.is_paired * family.pair + of.is_guarded * passes.guard
+    start = family.launch * own.launch + of.is_guarded * passes.guard
+    start += of.is_grouped * (family.group + of.group_size * family.group_block)
     start += (of.cluster_slices > 0) * family.cluster + of.cluster_slices * family.cluster_slice
     before = of.prepares * passes.prepare + of.prepared_bytes * passes.prepared_byte
     before += of.misaligned_prepared_bytes * passes.misaligned_byte
@@ -115,6 +123,10 @@ def demand(plan: Plan, target: Target) -> Demand:
     x, y = plan.operands
     along_x, along_y = plan.tile_counts
     rows = x.rows / along_x, y.rows / along_y
+    # A tile that is not k-major comes in whole lines, and so with some of its neighbour's rows.
+    y_box = tile.y if y.k_major else round_up(tile.y, LINE_BYTES // size)
+    loaded = rows[0], min(y.rows, rows[1] * y_box / tile.y)
+    requested = loaded[0] / plan.group[1], loaded[1] / plan.group[0]
     sides = ((x, tile.x * row_bytes), (y, tile.y * row_bytes))
     area, sums = tile.x * tile.y, rows[0] * rows[1]
     # Where only the last wave is sliced, the tiles before it decide the way out.
@@ -129,8 +141,13 @@ def demand(plan: Plan, target: Target) -> Demand:
     cached = min(prepared_bytes, target.l2_bytes / 4)
     output = problem.m * problem.n * problem.kind.output.size * memory_scale
     l2_line = plan.tiles * problem.k * size * H200.multiprocessors / target.multiprocessors
-    l2_bytes = ((x, rows[0] * l2_line / plan.group[1]), (y, rows[1] * l2_line / plan.group[0]))
-    all_l2_bytes = sum(count for _, count in l2_bytes)
+    l2_bytes = ((x, requested[0] * l2_line), (y, requested[1] * l2_line))
+    # How many different tiles of each operand a wave wants. The fewer, the more requests merge.
+    layers, side_of_wave = plan.items / (along_x * along_y), math.sqrt(multiprocessors)
+    wanted = [
+        min(own * layers, max(side_of_wave, multiprocessors / other))
+        for own, other in ((along_x, along_y), (along_y, along_x))
+    ]
     return Demand(
         steps=whole * plan.steps + others * slice_steps,
         tiles=whole + others,
@@ -141,24 +158,32 @@ def demand(plan: Plan, target: Target) -> Demand:
         alternates=entry.alternates,
         multiplies=area * tile.depth,
         tile_bytes=(tile.x + tile.y) * row_bytes,
-        loaded_bytes=sum(rows) * row_bytes,
+        loaded_bytes=sum(loaded) * row_bytes,
+        requested_bytes=sum(requested) * row_bytes,
         narrow_bytes=sum(count for side, count in sides if side.form.alignment < 16),
         register_bytes=plan.through_registers * tile.x * row_bytes,
         transposed_bytes=sum(
             count for side, count in sides if side.k_major != entry.packed_form.k_major
         ),
-        short_lines=sum(tile.depth for s in (x, y) if not s.k_major and s.rows * size < LINE_BYTES),
+        short_lines=sum(
+            tile.depth / sharers
+            for side, sharers in zip((y, x), plan.group, strict=True)
+            if not side.k_major and side.rows * size < LINE_BYTES
+        ),
         sums=area,
         boxed_bytes=(way == "boxes") * area * problem.kind.output.size,
         lined_sums=(way == "lines") * area,
+        scattered_sums=(way == "direct" and plan.swapped) * sums,
         direct_sums=(way == "direct") * sums,
         patched_sums=(way == "patches") * sums,
         misaligned_sums=(is_misaligned and way == "patches") * sums,
         cluster_sums=plan.in_cluster * area,
         reread_sums=(is_final and problem.beta != 0) * sums / plan.cluster**plan.in_cluster,
         activated_sums=(is_final and problem.epilogue not in ("none", "relu")) * sums,
-        l2_bytes=all_l2_bytes,
-        early_bytes=max(0, all_l2_bytes - (x.rows + y.rows) * line) / (whole / resident + serial),
+        l2_bytes=sum(
+            count * tiles / (tiles + _NEIGHBOURS)
+            for (_, count), tiles in zip(l2_bytes, wanted, strict=True)
+        ),
         straddling_bytes=sum(count for side, count in l2_bytes if side.leading * size % LINE_BYTES),
         read_bytes=(x.rows + y.rows) * line - cached + (output if problem.beta else 0),
         written_bytes=output,
@@ -167,7 +192,8 @@ def demand(plan: Plan, target: Target) -> Demand:
         partial_bytes=plan.partial_bytes * sums / area,
         reduced_slices=plan.slices if plan.partial_bytes else 0,
         cluster_slices=plan.slices if plan.in_cluster else 0,
-        is_paired=plan.group != (1, 1),
+        is_grouped=plan.group != (1, 1),
+        group_size=math.prod(plan.group),
         prepares=bool(prepared),
         reduces=bool(plan.partial_bytes),
         is_guarded=plan.splits,

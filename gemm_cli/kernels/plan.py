@@ -125,6 +125,7 @@ class Plan:
             and size < 8
             and not self.in_cluster
             and math.gcd(problem.m, problem.ldc) * size % 16 == 0
+            and self.entry.tile.y >= 64
             and (not self.swapped or self.entry.tile.y * size % LINE_BYTES == 0)
         )
 

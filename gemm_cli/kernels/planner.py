@@ -1,9 +1,11 @@
 """Chooses how to compute a problem: a pure function of the problem and a description of the GPU."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from itertools import product
+from operator import itemgetter
 
 from gemm_cli.device.interface import Target
 from gemm_cli.errors import UnsupportedError
@@ -16,79 +18,75 @@ from gemm_cli.problem import Problem
 # Below this depth a plain fp32 sum has less error than splitting its inputs would add.
 SHALLOWEST_EMULATION = 64
 _LARGEST_CLUSTER = 8
+_FINALISTS = 8
 _MOST_ITEMS = 2**31 - 2**16  # a grid's limit, less the stride of a persistent loop
-
-
-def best_plan(problem: Problem, entry: Entry, target: Target, split_k: int | None = None) -> Plan:
-    """The best way to use one kernel on a column-major problem, or UnsupportedError."""
-    return min(
-        plans(problem, entry, target, split_k), key=lambda plan: cost.microseconds(plan, target)
-    )
 
 
 def pick(
     problem: Problem, entries: Iterable[Entry], target: Target, split_k: int | None = None
 ) -> Plan:
-    """The best plan over several kernels, or the first one's UnsupportedError."""
-    best, refusals = [], []
+    """The best plan for a column-major problem, or the first kernel's UnsupportedError."""
+    layouts, refusals = [], []
     for entry in entries:
         try:
-            best.append(best_plan(problem, entry, target, split_k))
+            layouts += _layouts(problem, entry, target)
         except UnsupportedError as error:
             refusals.append(error)
-    if not best:
+    if not layouts:
         raise (*refusals, UnsupportedError(f"no kernel computes {problem.kind} that way"))[0]
-    return min(best, key=lambda plan: cost.microseconds(plan, target))
+
+    def cheapest(layout: Plan) -> tuple[float, Plan]:
+        priced = (
+            (cost.microseconds(plan, target), plan) for plan in _slicings(layout, target, split_k)
+        )
+        return min(priced, key=itemgetter(0), default=(math.inf, layout))
+
+    # Groups multiply the plans to be priced by six, and seldom save a quarter of the time.
+    ranked = sorted(((*cheapest(layout), layout) for layout in layouts), key=itemgetter(0))
+    finalists = [layout for *_, layout in ranked[:_FINALISTS]]
+    grouped = [cheapest(group) for layout in finalists for group in _groupings(layout)]
+    price, plan = min([ranked[0][:2], *grouped], key=itemgetter(0))
+    if price == math.inf:
+        raise UnsupportedError("it would need over 2³¹ tiles")
+    return plan
 
 
 def plans(problem: Problem, entry: Entry, target: Target, split_k: int | None = None) -> list[Plan]:
-    """Every sensible way to use one kernel."""
+    """Every sensible way to use one kernel, or UnsupportedError."""
+    return [
+        plan
+        for layout in _layouts(problem, entry, target)
+        for grouped in (layout, *_groupings(layout))
+        for plan in _slicings(grouped, target, split_k)
+    ]
+
+
+def _layouts(problem: Problem, entry: Entry, target: Target) -> list[Plan]:
+    """Each way round, with each sensible preparation."""
     if reason := catalogue.obstacle(entry, target):
         raise UnsupportedError(reason)
     if entry.math != problem.kind.math and problem.k < SHALLOWEST_EMULATION:
         raise UnsupportedError(
             f"{entry.math} is as accurate as fp32 only from k = {SHALLOWEST_EMULATION}"
         )
-    found = [
-        plan
-        for layout in _layouts(problem, entry, target)
-        for plan in _slicings(layout, target, split_k)
-        if plan.items <= _MOST_ITEMS
-    ]
-    if not found:
-        raise UnsupportedError("it would need over 2³¹ tiles")
+    found = []
+    fallback = _plain(problem, target) if entry.math == "fp16x3" else None
+    for swapped in (True, False):
+        x, y = sides(problem)[:: -1 if swapped else 1]
+        found += [
+            Plan(problem, entry, swapped, (x, y), prepared, fallback=fallback)
+            for prepared in (_splits(problem, x) if fallback else _packs(entry, x, y))
+        ]
     return found
 
 
-def _layouts(problem: Problem, entry: Entry, target: Target) -> Iterator[Plan]:
-    """Each way round, with each sensible preparation."""
-    for swapped in (True, False):
-        x, y = sides(problem)[:: -1 if swapped else 1]
-        if entry.math == "fp16x3":
-            layouts = [
-                Plan(
-                    problem,
-                    entry,
-                    swapped,
-                    (x, y),
-                    (splits_x, True),
-                    fallback=_plain(problem, target),
-                )
-                for splits_x in (True, False)
-                if splits_x or _can_split_in_registers(problem, x)
-            ]
-        else:
-            layouts = [
-                Plan(problem, entry, swapped, (x, y), packs) for packs in _packs(entry, x, y)
-            ]
-        for layout in layouts:
-            yield layout
-            for group in entry.groups:
-                if (
-                    x.rows > (group[0] - 1) * entry.tile.x
-                    and y.rows > (group[1] - 1) * entry.tile.y
-                ):
-                    yield replace(layout, group=group)
+def _groupings(layout: Plan) -> list[Plan]:
+    along_x, along_y = layout.tile_counts
+    return [
+        replace(layout, group=(x, y))
+        for x, y in layout.entry.groups
+        if x <= along_x and y <= along_y
+    ]
 
 
 def _packs(entry: Entry, x: Side, y: Side) -> list[tuple[bool, bool]]:
@@ -104,13 +102,17 @@ def _packs(entry: Entry, x: Side, y: Side) -> list[tuple[bool, bool]]:
     return [
         packs
         for packs in readable
-        if sum(packs) == fewest or (packs == fastest and entry.family == "simt")
+        if sum(packs) == fewest or (packs == fastest and not packed.k_major)
     ]
 
 
-def _can_split_in_registers(problem: Problem, x: Side) -> bool:
-    """The guard then speaks only after C is written. And TMA must reach the last run's start."""
-    return problem.beta == 0 and x.form.alignment == 16 and not (x.k_major and problem.k % 4)
+def _splits(problem: Problem, x: Side) -> list[tuple[bool, bool]]:
+    """Whether X and Y go through the split pass.
+
+    If X does not, the guard speaks only after C is written, and TMA must reach its last run.
+    """
+    reads_x = problem.beta == 0 and x.form.alignment == 16 and not (x.k_major and problem.k % 4)
+    return [(True, True), (False, True)] if reads_x else [(True, True)]
 
 
 @lru_cache(maxsize=4)
@@ -121,8 +123,9 @@ def _plain(problem: Problem, target: Target) -> Plan:
         for entry in catalogue.entries_of(problem.kind)
         if entry.math == problem.kind.math and not catalogue.obstacle(entry, target)
         for layout in _layouts(problem, entry, target)
+        if not any(layout.prepared)
         for plan in _slicings(layout, target, None)
-        if not any(plan.prepared) and not plan.partial_bytes
+        if not plan.partial_bytes
     ]
     return min(options, key=lambda plan: cost.microseconds(plan, target))
 
@@ -135,10 +138,13 @@ def _slicings(plan: Plan, target: Target, split_k: int | None) -> Iterator[Plan]
         # Enough slices for one block on each multiprocessor, for a full wave, and half of those.
         fitting = (target.multiprocessors // plan.tiles, wave // plan.tiles)
         counts = {1, *fitting, *(count // 2 for count in fitting)}
-        counts |= {count for count in (2, 3, 4, 6, 8) if count * plan.tiles <= 3 * wave}
+        if plan.cluster == 1:
+            counts |= {count for count in (2, 3, 4, 6, 8) if count * plan.tiles <= 3 * wave}
     has_clusters = target.capability == 90 and not plan.entry.alternates
     # More slices than steps would only add empty ones.
     for slices in sorted({min(count, plan.steps) for count in counts if count > 0}):
+        if plan.tiles * slices > _MOST_ITEMS:
+            return
         yield replace(plan, slices=slices)
         if 1 < slices <= _LARGEST_CLUSTER and has_clusters and plan.cluster == 1:
             yield replace(plan, slices=slices, in_cluster=True)

@@ -41,16 +41,17 @@ class Family(NamedTuple):
     tile: float
     latency: float
     loaded_byte: float
+    requested_byte: float
     l2_byte: float
     straddling_byte: float
     short_line: float
-    early_byte: float
     read_byte: float
     written_byte: float
     sum: float
     boxed_byte: float
     lined_sum: float
     direct_sum: float
+    scattered_sum: float
     patched_sum: float
     misaligned_sum: float
     cluster_sum: float
@@ -58,7 +59,9 @@ class Family(NamedTuple):
     activated_sum: float
     cluster: float
     cluster_slice: float
-    pair: float
+    lockstep: float  # how much a step waits for each other block of its group
+    group: float
+    group_block: float
 
 
 class Passes(NamedTuple):

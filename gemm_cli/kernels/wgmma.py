@@ -52,7 +52,7 @@ class WgmmaEntry(Entry):
 
     @property
     def resident_blocks(self) -> int:
-        return 2 if self.consumers == 1 else 1
+        return 1
 
     @property
     def groups(self) -> tuple[tuple[int, int], ...]:
@@ -106,13 +106,15 @@ class WgmmaEntry(Entry):
 def entry(
     kind: Kind, math: str, x: int, y: int, stages: int, staging_kib: int, suffix: str = ""
 ) -> WgmmaEntry:
-    division = {"_alternating": "tiles", "_k2": "steps", "_k3": "steps"}.get(suffix, "rows")
-    consumers = 2 if x == 256 else x // STRIP_ROWS
-    if division == "steps":
-        consumers = int(suffix[-1])
-    strips = x // STRIP_ROWS // (consumers if division == "rows" else 1)
-    sums_per_row = (strips + (math in ("fp16x3", "tf32x3", "fp8"))) * y * kind.scalar.size // 4
-    trades_registers = consumers > 1 and sums_per_row > 128
+    promotes = math in ("fp16x3", "tf32x3", "fp8")
+    if suffix == "_alternating":
+        division, consumers, strips = "tiles", 2, x // STRIP_ROWS
+    elif x == STRIP_ROWS and (y <= 64 or promotes):
+        division, consumers, strips = "steps", 2, 1
+    else:
+        strips = 2 if x == 256 else 1
+        division, consumers = "rows", x // STRIP_ROWS // strips
+    trades_registers = consumers > 1 and (strips + promotes) * y * kind.scalar.size > 512
     has_converter = math.startswith("tf32") and y <= 128 and division != "tiles"
     return WgmmaEntry(
         kind=kind,
@@ -122,12 +124,12 @@ def entry(
         stages=stages,
         threads=consumers * 128 + (128 if trades_registers or has_converter else 32),
         consumers=consumers,
-        staging_kib=staging_kib,
         strips=strips,
         division=division,
         has_converter=has_converter,
-        steps_at_once=consumers if division == "steps" else 1,
+        staging_kib=staging_kib,
         alternates=division == "tiles",
+        steps_at_once=consumers if division == "steps" else 1,
     )
 
 
@@ -138,9 +140,9 @@ _Shape = tuple[int, int, int, int] | tuple[int, int, int, int, str]
 _SMALL: tuple[_Shape, ...] = (
     (128, 128, 5, 33),
     (128, 64, 8, 17),
-    (128, 16, 8, 9),
-    (64, 64, 10, 17),
-    (64, 32, 8, 9),
+    (128, 32, 8, 9),
+    (64, 64, 12, 17),
+    (64, 32, 12, 9),
     (64, 16, 12, 9),
 )
 _PLAIN: tuple[_Shape, ...] = (
@@ -148,74 +150,47 @@ _PLAIN: tuple[_Shape, ...] = (
     (192, 192, 4, 9),
     (128, 192, 4, 33, "_alternating"),
     (128, 128, 5, 33, "_alternating"),
+    (128, 160, 5, 9),
+    (64, 192, 6, 17),
+    (64, 128, 8, 17),
+    (64, 96, 8, 17),
     *_SMALL,
 )
-_K2 = ((64, 64, 12, 17, "_k2"), (64, 32, 12, 9, "_k2"), (64, 16, 12, 9, "_k2"))
 _SHAPES: dict[tuple[str, str], tuple[_Shape, ...]] = {
     ("sgemm", "fp16x3"): (
         (128, 128, 3, 15),
         (128, 128, 2, 33, "_shallow"),
-        (128, 64, 4, 9),
         (128, 96, 3, 25),
+        (128, 64, 4, 9),
     ),
     ("sgemm", "tf32x3"): (
         (128, 128, 4, 17),
-        (128, 64, 6, 17),
         (128, 96, 5, 9),
+        (128, 64, 6, 17),
         (128, 32, 8, 9),
-        (128, 16, 8, 9),
-        (64, 64, 4, 9),
-        (64, 32, 6, 9),
-        (64, 16, 6, 9),
-        (64, 64, 8, 17, "_k2"),
-        (64, 32, 12, 9, "_k2"),
-        (64, 16, 12, 9, "_k2"),
-        (64, 32, 12, 9, "_k3"),
-        (64, 16, 12, 9, "_k3"),
+        (64, 64, 8, 17),
+        (64, 32, 12, 9),
+        (64, 16, 12, 9),
     ),
     ("dgemm", "fp64"): (
         (256, 64, 4, 33),
         (128, 64, 6, 33, "_alternating"),
         (128, 64, 6, 33),
-        (64, 32, 7, 17),
-        (64, 16, 10, 9),
-        (64, 64, 10, 33, "_k2"),
-        (64, 32, 14, 17, "_k2"),
-        (64, 16, 20, 9, "_k2"),
+        (64, 64, 10, 33),
+        (64, 32, 14, 17),
+        (64, 16, 20, 9),
     ),
     ("hgemm", "fp16"): _PLAIN,
     ("wgemm", "fp16"): _PLAIN,
-    ("bf16gemm", "bf16"): (
-        *_PLAIN,
-        *_K2,
-        (64, 96, 8, 17),
-        (64, 128, 8, 17),
-        (64, 128, 6, 33, "_k2"),
-        (64, 192, 6, 17),
-        (64, 256, 5, 17),
-        (128, 96, 6, 17),
-        (128, 160, 5, 9),
-        (128, 160, 4, 33, "_alternating"),
-        (128, 96, 5, 33, "_alternating"),
-        (128, 224, 4, 17),
-        (192, 128, 4, 17),
-        (192, 96, 4, 17),
-        (256, 96, 4, 17),
-        (256, 160, 3, 25),
-        (128, 32, 8, 9),
-    ),
+    ("bf16gemm", "bf16"): _PLAIN,
     ("igemm", "int8"): _PLAIN,
-    ("tf32gemm", "tf32"): (*_PLAIN, *_K2),
+    ("tf32gemm", "tf32"): _PLAIN,
     ("fp8gemm", "fp8"): (
         (256, 128, 4, 17),
         (128, 192, 4, 17),
         (128, 160, 5, 17),
-        (128, 96, 6, 17),
-        (192, 128, 4, 17),
-        (192, 96, 5, 9),
-        (64, 128, 6, 33, "_k2"),
+        (64, 128, 6, 33),
         *_SMALL,
-        *_K2,
     ),
 }
 ENTRIES = tuple(

@@ -114,7 +114,7 @@ def candidates(
         elif is_named or "all" in patterns:
             try:
                 found.append(
-                    Planned(device, planner.best_plan(problem, entry, target, settings.split_k))
+                    Planned(device, planner.pick(problem, [entry], target, settings.split_k))
                 )
             except UnsupportedError as error:
                 if is_named:  # `all` means all that fit
@@ -129,7 +129,7 @@ def search_candidates(device: Device, problem: Problem, settings: Settings) -> l
     for entry in _allowed(problem.kind, settings):
         with suppress(UnsupportedError):
             for slices in sorted({plan.slices for plan in planner.plans(problem, entry, target)}):
-                plans.append(planner.best_plan(problem, entry, target, slices))
+                plans.append(planner.pick(problem, [entry], target, slices))
     times = [cost.microseconds(plan, target) for plan in plans]
     return [
         Planned(device, plan)

@@ -31,15 +31,8 @@ struct BoxWriter {
 
   // Before the main loop, which then hides the wait for memory.
   __device__ __forceinline__ void prepare(const Work& work) {
-    const Epilogue<Scalar>& epilogue = parameters.epilogue;
-    const int first_row = parameters.swapped ? work.y : work.x + P::first_row(consumer, 0);
-#pragma unroll
-    for (int i = 0; i < bias_count; ++i) {
-      const int row = first_row + 128 * i + thread;
-      biases[i] = ptx::load_if(epilogue.bias && row < parameters.c.m,
-                               static_cast<const Out*>(epilogue.bias) + row);
-    }
-    if (epilogue.beta == 0 || thread != 0) return;
+    if constexpr (!P::alternates) load_biases(work);
+    if (parameters.epilogue.beta == 0 || thread != 0) return;
     ptx::wait_for_stores<0>();
     with_way_round([&](auto swapped) {
       constexpr bool Swapped = decltype(swapped)::value;
@@ -103,9 +96,20 @@ struct BoxWriter {
     return shared.staging[consumer] + index * slot_bytes;
   }
 
+  __device__ __forceinline__ void load_biases(const Work& work) {
+    const Out* bias = static_cast<const Out*>(parameters.epilogue.bias);
+    const int first_row = parameters.swapped ? work.y : work.x + P::first_row(consumer, 0);
+#pragma unroll
+    for (int i = 0; i < bias_count; ++i) {
+      const int row = first_row + 128 * i + thread;
+      biases[i] = ptx::load_if(bias && row < parameters.c.m, bias + row);
+    }
+  }
+
   // The loop stays rolled: code that runs only once for a tile is slower to fetch than to execute.
   template <bool Swapped>
   __device__ __forceinline__ void finish_and_write(Sums (&sums)[P::strips], const Work& work) {
+    if constexpr (P::alternates) load_biases(work);  // it has more time than registers
     Scalar* const staged_biases = reinterpret_cast<Scalar*>(slot(slots));
 #pragma unroll
     for (int i = 0; i < bias_count; ++i) {
@@ -138,18 +142,25 @@ struct BoxWriter {
     P::synchronize(consumer);
   }
 
-  // Where sum i of a piece goes.
   template <bool Swapped>
-  __device__ __forceinline__ Out* place(int piece, int i) const {
-    return place<Swapped>(piece, P::row_of(thread, i / 2 % 2), P::column_of(thread, i));
+  __device__ static uint32 offset_of(uint32 x, uint32 y) {
+    const uint32 line = Swapped ? x : x / slot_width * slot_width + y;
+    return swizzled(line, (Swapped ? y : x % slot_width) * sizeof(Out));
+  }
+
+  // Where sum i of a piece goes, if the thread's first goes to (x, y). The two have no bit in
+  // common, so they are swizzled apart, and most of the address is a constant.
+  template <bool Swapped>
+  __device__ __forceinline__ Out* place(int piece, int i, int x, int y) const {
+    const uint32 first = offset_of<Swapped>(x, y + part_of(piece) * piece_width);
+    const uint32 step = offset_of<Swapped>(P::row_of(0, i / 2 % 2), P::column_of(0, i));
+    return reinterpret_cast<Out*>(slot(cursor.stage) + (first ^ step % row_bytes) +
+                                  (step & -row_bytes));
   }
 
   template <bool Swapped>
-  __device__ __forceinline__ Out* place(int piece, uint32 x, uint32 y) const {
-    y += part_of(piece) * piece_width;
-    const int line = Swapped ? x : x / slot_width * slot_width + y;
-    const int byte = (Swapped ? y : x % slot_width) * sizeof(Out);
-    return reinterpret_cast<Out*>(slot(cursor.stage) + swizzled(line, byte));
+  __device__ __forceinline__ Out* place(int piece, int i) const {
+    return place<Swapped>(piece, i, P::row_of(thread, 0), P::column_of(thread, 0));
   }
 
   template <bool Swapped>
@@ -165,7 +176,7 @@ struct BoxWriter {
         for (int j = 0; j < 4; ++j) {
           pairs[j] = narrow_pair<Out>(values[i + 2 * j], values[i + 2 * j + 1]);
         }
-        ptx::store_matrices<!Swapped>(place<Swapped>(piece, x, y + 2 * i), pairs);
+        ptx::store_matrices<!Swapped>(place<Swapped>(piece, i, x, y), pairs);
       }
     } else if constexpr (Swapped || P::through_registers) {
       constexpr int below = Swapped ? 1 : 2;  // the sum that is next in its column of C

@@ -11,7 +11,7 @@
 namespace gemm::wgmma {
 
 template <class P>
-__global__ void __launch_bounds__(P::threads, P::blocks)
+__global__ void __launch_bounds__(P::threads, 1)
     gemm(const __grid_constant__ ptx::TensorMap x_map, const __grid_constant__ ptx::TensorMap y_map,
          const __grid_constant__ ptx::TensorMap c_map,
          const __grid_constant__ Parameters<typename P::Scalar> parameters,
@@ -82,7 +82,7 @@ __global__ void __launch_bounds__(P::threads, P::blocks)
     Consumer<P> consumer{shared, parameters, warpgroup, thread};
     if ((P::takes_turns || P::alternates) && warpgroup == 1) consumer.pass_turn();
     BoxWriter<P> boxes{shared, parameters, c_map, warpgroup, thread};
-    using Writer = Choose<(P::tile_y <= 32), NarrowWriter<P>, WideWriter<P>>;
+    using Writer = Choose<P::is_narrow, NarrowWriter<P>, WideWriter<P>>;
     Writer writer{shared.staging[warpgroup], parameters, warpgroup, thread};
     const bool writes = P::step_stride == 1 || warpgroup == 0;
     const Counts counts_of_y = P::feed == Feed::splitting ? split.census().y : Counts{};
@@ -94,7 +94,7 @@ __global__ void __launch_bounds__(P::threads, P::blocks)
         continue;
       }
       typename P::Sums sums[P::strips];
-      const bool is_boxed = !P::has_doubles && stores_boxes && work.partial < 0;
+      const bool is_boxed = !P::has_doubles && !P::is_narrow && stores_boxes && work.partial < 0;
       if (writes) is_boxed ? boxes.prepare(work) : writer.prepare(work);
       multiply(consumer, sums, steps);
       consumer.gather(sums[0]);

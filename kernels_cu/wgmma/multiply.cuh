@@ -15,17 +15,16 @@ __device__ __forceinline__ void multiply_back_to_back(Consumer<P>& consumer,
                                     P::first_row(consumer.index, 0) * row_bytes);
   const Descriptor<YKMajor> first_y(consumer.shared.stages[0].y[0]);
   constexpr int stage_bytes = sizeof(typename P::Stage);
-  // Consumers run their last steps one after another, so that each stores while another multiplies.
-  // A tile longer than the ring keeps the first from passing its turn twice.
+  // Only tiles that are longer than the ring are staggered, or a turn might be passed twice.
   const bool staggers = P::staggered_steps > 0 && steps > P::stages;
-  const int staggered_from = staggers && consumer.index > 0 ? steps - P::staggered_steps : -1;
+  const int late_step = staggers && consumer.index > 0 ? steps - P::staggered_steps : -1;
   int previous = 0, step = 0;
   if constexpr (P::alternates) consumer.take_turn();
 #pragma unroll 1
   do {
     const auto x = first_x + consumer.cursor.stage * stage_bytes;
     const auto y = first_y + consumer.cursor.stage * stage_bytes;
-    if (step == staggered_from) consumer.take_turn();
+    if (step == late_step) consumer.take_turn();
     consumer.wait_for_stage();
     ptx::wgmma_fence();
 #pragma unroll

@@ -1,5 +1,5 @@
-// How a narrow tile's few sums leave where the copy engine cannot store them: straight from
-// registers. Such a kernel is short, so every instruction after its main loop shows.
+// How a narrow tile's few sums leave: straight from registers. Such a kernel is short, so
+// every instruction after its main loop shows.
 #pragma once
 
 #include "wgmma/parked.cuh"

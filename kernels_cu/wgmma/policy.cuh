@@ -65,7 +65,10 @@ struct Policy {
   // Whether two consumers are made to use the tensor cores in turn, a step at a time.
   static constexpr bool takes_turns =
       consumers_per_stage == 2 && Strips == 1 && (promotes || through_registers);
-  static constexpr int staggered_steps = consumers_per_stage > 1 && Width >= 128 ? 3 : 0;
+  // Other consumers of a wide tile take turns for its last steps: one stores while another
+  // multiplies.
+  static constexpr int staggered_steps =
+      consumers_per_stage > 1 && Width >= 128 ? smaller(3, Stages - 1) : 0;
 
   // Two consumers and a producer get 168 registers each, and three get 128. Consumers that need
   // more take them from a whole producer warpgroup; otherwise the producer is a single warp.
@@ -77,9 +80,9 @@ struct Policy {
                                                                    : 160;
   static constexpr int producer_registers =
       (Consumers == 2 ? 504 : 512) - Consumers * consumer_registers;
+  static constexpr bool is_narrow = Width <= 32;
   static constexpr bool is_crowded = Strips * Width > 256 || Consumers > 2;  // with sums
   static constexpr int threads = Consumers * 128 + (trades_registers || has_converter ? 128 : 32);
-  static constexpr int blocks = Consumers == 1 ? 2 : 1;  // on one multiprocessor
 
   static constexpr bool takes_any = (sizeof(Input) == 2 && !has_halves) || has_doubles || has_parts;
   static constexpr bool takes_any_y = takes_any || has_converter;

@@ -71,14 +71,31 @@ def promising(target, native, problem):
             priced += [(cost.microseconds(plan, target), plan) for plan in plans]
     priced.sort(key=lambda pair: pair[0])
     least = priced[0][0]
-    most, within = (8, 1.4) if least > 1000 else (22, 1.8) if least > 150 else (44, 3)
-    seen, ranked = Counter(), []
+    most = 10 if least > 1000 else 24 if least > 150 else 50 if least > 50 else 80
+    kernels, groups, ranked = Counter(), Counter(), []
     for price, plan in priced:
-        if price < within * least:
-            handicap = 0.04 * seen[plan.entry] if seen[plan.entry] else -0.5
-            ranked.append((price / least + handicap, price, plan))
-            seen[plan.entry] += 1
+        group = plan.entry, plan.group
+        handicap = 0.06 * groups[group] + (0.012 * kernels[plan.entry] or -0.25)
+        ranked.append((price / least + handicap, price, plan))
+        kernels[plan.entry] += 1
+        groups[group] += 1
     return [(price, plan) for _, price, plan in sorted(ranked, key=lambda row: row[0])[:most]]
+
+
+def sample(sampler, everyone):
+    """In runs: among so many kernels, one that took turns would find its code evicted."""
+
+    def run(series):
+        sampler.rest()
+        series.launch()
+        sampler.take([series] * (1 if series.guess > 100 else 2), observe=False)
+
+    for series in everyone:
+        run(series)
+    fastest = min(min(series.samples) for series in everyone)
+    close = [series for series in everyone if min(series.samples) < 1.1 * fastest + 0.3]
+    for series in close * (0 if fastest > 1000 else 1 if fastest > 50 else 2):
+        run(series)
 
 
 @calibrate.command("time")
@@ -93,7 +110,7 @@ def time_plans(profile, out, native):
     from gemm_cli.providers.cublas import Cublas
 
     problems = [task.problem.column_major() for task in profiles.load(profile, {})]
-    with multiprocessing.Pool(4) as pool:
+    with multiprocessing.Pool() as pool:
         gpu = Gpu(0)
         verifier, sampler = Verifier(gpu, Settings(), Cublas(gpu)), Sampler(gpu, "events", True)
         for found in pool.imap(partial(promising, gpu.target, native), problems):
@@ -104,14 +121,7 @@ def time_plans(profile, out, native):
                 Series(candidate.bind(operands).launch, nothing, guess=price)
                 for candidate, (price, _) in zip(candidates, found, strict=True)
             ]
-            for series in everyone:
-                series.launch()
-            gpu.synchronize()
-            sampler.take_turns(everyone, dict.fromkeys(range(len(found)), 2), observe=False)
-            times = [min(series.samples) for series in everyone]
-            close = [index for index, time in enumerate(times) if time < 1.15 * min(times)]
-            extra = 0 if min(times) > 1000 else 1 if min(times) > 100 else 5
-            sampler.take_turns(everyone, dict.fromkeys(close, extra), observe=False)
+            sample(sampler, everyone)
             rows = [
                 [statistics.median_low(series.samples), plan.entry.name]
                 + [getattr(plan, name) for name in CHOICES]
@@ -128,10 +138,12 @@ def read(paths):
     rows = []
     for number, (target, described, plans) in enumerate(map(json.loads, lines)):
         problem = Problem(**described | {"kind": KINDS[described["kind"]]})
-        for time, name, swapped, prepared, *others in plans:
+        for time, name, swapped, prepared, group, *others in plans:
             if entry := entries.get((problem.kind, name)):
                 sources = sides(problem)[:: -1 if swapped else 1]
-                plan = Plan(problem, entry, swapped, sources, tuple(prepared), *others)
+                plan = Plan(
+                    problem, entry, swapped, sources, tuple(prepared), tuple(group), *others
+                )
                 rows.append((number, problem.kind.name, plan, Target(**target), time))
     table = pd.DataFrame(rows, columns=["problem", "kind", "plan", "target", "time"])
     return table.assign(fastest=table.groupby("problem")["time"].transform("min"))

@@ -80,7 +80,7 @@ def test_the_emulator_and_the_gpu_give_the_same_bits_on_whole_numbers(gpu, emula
     if reason := catalogue.obstacle(entry, gpu.target):
         pytest.skip(reason)
     problem = problem_of(entry.kind.name, "nt", 144, 80, 200)
-    plan = planner.best_plan(problem, entry, gpu.target)
+    plan = planner.pick(problem, [entry], gpu.target)
     outputs = []
     for device in (gpu, emulator):
         candidate = Planned(device, plan)

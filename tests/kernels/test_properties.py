@@ -33,7 +33,7 @@ def problems(draw, entry, most_tiles):
     aligned = draw(st.booleans())
     sizes = [draw(around(side, most_tiles, aligned)) for side in (tile.x, tile.y)]
     m, n = draw(st.permutations(sizes))
-    k = draw(around(tile.depth, 3 * most_tiles, aligned))
+    k = draw(around(tile.depth, max(3 * most_tiles, entry.stages + 2), aligned))
     if entry.math != kind.math:
         k += planner.SHALLOWEST_EMULATION
     scalars = (2, -3) if kind.scalar.is_integer else (0.3, -1.5)
