@@ -78,7 +78,7 @@ def read_rows(path: Path, text: str, header: Header) -> Iterator[Row]:
         raise InputError(f"{path}, line {line}: {error}") from error
 
 
-def _reader(text: str, delimiter: str) -> "Reader":
+def _reader(text: str, delimiter: str) -> Reader:
     return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
 
 

@@ -75,7 +75,7 @@ class Layout:
     column_stride: int
     batch_stride: int
 
-    def transposed(self) -> "Layout":
+    def transposed(self) -> Layout:
         return Layout(
             self.columns, self.rows, self.column_stride, self.row_stride, self.batch_stride
         )
@@ -182,7 +182,7 @@ class Problem:
         outputs = self.m * self.n * self.kind.output.size * (2 if self.beta else 1)
         return (inputs + outputs) * self.batch
 
-    def column_major(self) -> "Problem":
+    def column_major(self) -> Problem:
         """The same work in column-major terms: a row-major C is Cᵀ = op(B)ᵀ · op(A)ᵀ."""
         if self.order == "col":
             return self

@@ -11,7 +11,7 @@ def command(profile: str, **options: Any) -> None:
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import click
 
@@ -23,7 +23,7 @@ from gemm_cli.problem import EPILOGUES, ORDERS
 from gemm_cli.settings import KernelFile, Settings
 from gemm_cli.workloads import values
 
-Decorator: TypeAlias = Callable[[Callable[..., None]], Callable[..., None]]
+type Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 _DEFAULTS = Settings()
 _FOLDER = partial(click.Path, file_okay=False, path_type=Path)

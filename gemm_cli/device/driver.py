@@ -67,7 +67,7 @@ def cuda_version() -> str:
 def _version_number() -> int:
     try:
         return int(call(cuda.cuDriverGetVersion))
-    except (RuntimeError, DriverError):  # the bindings raise where there is no library to load
+    except RuntimeError, DriverError:  # the bindings raise where there is no library to load
         raise MachineError(
             f"no NVIDIA driver was found: install one (580 or later), {_WITHOUT_GPU}"
         ) from None

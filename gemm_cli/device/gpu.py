@@ -140,7 +140,7 @@ class Gpu:
         limit = _FunctionAttribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
         try:
             call(cuda.cuFuncSetAttribute, function.handle, limit, size)
-        except (DriverError, OverflowError):
+        except DriverError, OverflowError:
             raise UnsupportedError(
                 f"it asks for {size:,} bytes of dynamic shared memory, and a block can have "
                 f"{self.target.shared_bytes:,} with its static shared memory"

@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -54,7 +54,7 @@ class TensorMap:
     rounds_to_tf32: bool = False
 
 
-Argument: TypeAlias = "TensorMap | ctypes.Structure | ctypes._SimpleCData[Any]"
+type Argument = TensorMap | ctypes.Structure | ctypes._SimpleCData[Any]
 
 
 @dataclass(frozen=True)

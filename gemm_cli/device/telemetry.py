@@ -28,7 +28,7 @@ class Conditions:
 def _ask(function: Callable[..., Any], *arguments: object) -> Any:
     try:
         return function(*arguments)
-    except (nvml.NvmlError, RuntimeError):  # the second: no library, or one without the function
+    except nvml.NvmlError, RuntimeError:  # the second: no library, or one without the function
         return None
 
 

@@ -104,7 +104,7 @@ class _Builder:
         # The guarded main loop is the one that decides, so it always starts.
         condition = Condition.ALWAYS if is_main_loop and plan.splits else self.condition
         return parameters.PARAMETERS[scalar](
-            *map(_operand, plan.operands, self.addresses),
+            *map(_operand, plan.operands, self.addresses, strict=True),
             parameters.Output(
                 self.operands.c, problem.ldc, problem.c.batch_stride, problem.m, problem.n
             ),
@@ -163,7 +163,7 @@ class _Builder:
             lines = rows if side.k_major else ROW_BYTES // side.element_size
             return describe(side, address, lines // sharers, plan.entry.math == "tf32")
 
-        x, y = map(of_input, plan.operands, self.addresses, tile, plan.group[::-1])
+        x, y = map(of_input, plan.operands, self.addresses, tile[:2], plan.group[::-1], strict=True)
         if not plan.stores_boxes:
             return x, y, x
         # C is described like an operand whose k is Y's rows.

@@ -68,14 +68,11 @@ class Plan:
     swapped: bool  # X is op(B) transposed and Y is op(A)
     sources: tuple[Side, Side]  # X and Y as the caller has them
     prepared: tuple[bool, bool]  # whether each goes through the pack or the split pass
-    group: tuple[int, int] = (
-        1,
-        1,
-    )  # tiles along X and Y that share operands by multicast
+    group: tuple[int, int] = (1, 1)  # tiles along X and Y that share operands by multicast
     slices: int = 1
     whole_tiles: int = 0  # the leading tiles that are not sliced
     in_cluster: bool = False  # a tile's slices are one cluster, and need no second launch
-    fallback: "Plan | None" = None  # runs instead where the range guard says so
+    fallback: Plan | None = None  # runs instead where the range guard says so
 
     @property
     def splits(self) -> bool:

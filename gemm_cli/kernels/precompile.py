@@ -15,7 +15,7 @@ from gemm_cli.kernels.compiler import Binary, cache_name, cached_kernel, compile
 from gemm_cli.kernels.entry import PACKED, Entry
 from gemm_cli.problem import KINDS
 
-Progress = Callable[[int, int], None]  # told how many are done, of how many
+type Progress = Callable[[int, int], None]  # told how many are done, of how many
 
 # The most shared memory that a block can have, in KiB, by compute capability.
 _SHARED_KIB = {75: 64, 80: 163, 86: 99, 89: 99, 90: 227, 100: 227, 120: 99}

@@ -136,7 +136,7 @@ def entry(
 # Rows of X, rows of Y, stages, and KiB of staging for each consumer. A `_shallow` kernel trades a
 # stage for staging, so that more of a tile is stored while the next is multiplied. For
 # `_alternating`, see wgmma/policy.cuh.
-_Shape = tuple[int, int, int, int] | tuple[int, int, int, int, str]
+type _Shape = tuple[int, int, int, int] | tuple[int, int, int, int, str]
 _SMALL: tuple[_Shape, ...] = (
     (128, 128, 5, 33),
     (128, 64, 8, 17),

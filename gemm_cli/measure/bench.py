@@ -58,7 +58,7 @@ class Bench:
         self._settings = settings
         self._verifier = verification.Verifier(device, settings, self._cublas)
 
-    def _equip(self, gpu: "Gpu", settings: Settings) -> None:
+    def _equip(self, gpu: Gpu, settings: Settings) -> None:
         from gemm_cli.measure import timing
         from gemm_cli.providers import cublas
 

@@ -31,7 +31,7 @@ class Contest:
         candidates: Sequence[Candidate],
         device: Device,
         verifier: Verifier,
-        timer: "Timer | None",
+        timer: Timer | None,
         watch: Watch,
     ) -> None:
         self._problem, self._device = problem, device

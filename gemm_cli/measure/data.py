@@ -67,7 +67,7 @@ class Source:
         mean = 0 if self.is_signed else self.peak**2 / 4
         return min(terms * self.peak**2, self.peak**2 + terms * mean + 8 * terms**0.5 * mean_square)
 
-    def scaled(self, factor: float) -> "Source":
+    def scaled(self, factor: float) -> Source:
         return replace(self, scale=self.scale * factor)
 
     def argument(self, lines_are_inner: bool) -> SourceArgument:
@@ -102,7 +102,7 @@ class Pass:
     is_exact: bool = False
     cancels: bool = False  # its sums are of many like-sized terms with random signs
 
-    def keyed(self, seed: int) -> "Pass":
+    def keyed(self, seed: int) -> Pass:
         """With numbers of its own for each operand, pass and seed."""
 
         def key(operand: str) -> int:

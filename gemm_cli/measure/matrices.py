@@ -29,9 +29,9 @@ class Region(NamedTuple):
     def shape(self) -> tuple[int, int, int]:
         return len(self.batches), len(self.rows), len(self.columns)
 
-    def pieces(self, largest: tuple[int, int, int]) -> Iterator["Region"]:
+    def pieces(self, largest: tuple[int, int, int]) -> Iterator[Region]:
         """Boxes of at most that shape that cover it, the columns changing fastest."""
-        return itertools.starmap(Region, itertools.product(*map(cut, self, largest)))
+        return itertools.starmap(Region, itertools.product(*map(cut, self, largest, strict=True)))
 
 
 def cut(span: range, length: int) -> list[range]:
@@ -89,18 +89,18 @@ class Matrices:
         return Region.of_shape(*self.shape)
 
     @property
-    def padding(self) -> "Matrices":
+    def padding(self) -> Matrices:
         """What lies between the end of each column, or row, and the start of the next."""
         batches, rows, columns = self.whole
         if self.row_major:
             return self.part(Region(batches, rows, range(len(columns), self.leading)))
         return self.part(Region(batches, range(len(rows), self.leading), columns))
 
-    def transposed(self) -> "Matrices":
+    def transposed(self) -> Matrices:
         batches, rows, columns = self.shape
         return replace(self, shape=(batches, columns, rows), row_major=not self.row_major)
 
-    def part(self, region: Region) -> "Matrices":
+    def part(self, region: Region) -> Matrices:
         start = self.place(*(span.start for span in region))
         offset = start.inner + start.outer * self.leading + start.batch * self.batch_stride
         return replace(self, address=self.address + offset * self.element.size, shape=region.shape)

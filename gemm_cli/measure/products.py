@@ -1,7 +1,7 @@
 """FP64 matrix products for the reference: cuBLAS's on a GPU, NumPy's on the emulator."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from gemm_cli.providers.cublas import Cublas
 
 # Sets the third to the product of the first two or, if the flag is set, adds that to it.
-Multiply: TypeAlias = Callable[[Matrices, Matrices, Matrices, bool], None]
+type Multiply = Callable[[Matrices, Matrices, Matrices, bool], None]
 
 
-def with_cublas(cublas: "Cublas", a: Matrices, b: Matrices, c: Matrices, adds: bool) -> None:
+def with_cublas(cublas: Cublas, a: Matrices, b: Matrices, c: Matrices, adds: bool) -> None:
     if c.row_major:
         a, b, c = b.transposed(), a.transposed(), c.transposed()
     batch, m, n = c.shape
@@ -38,7 +38,7 @@ def with_cublas(cublas: "Cublas", a: Matrices, b: Matrices, c: Matrices, adds: b
     )
 
 
-def with_numpy(emulator: "Emulator", a: Matrices, b: Matrices, c: Matrices, adds: bool) -> None:
+def with_numpy(emulator: Emulator, a: Matrices, b: Matrices, c: Matrices, adds: bool) -> None:
     emulator.synchronize()
     left, right, result = (
         shaped(emulator.view(each.address, each.size // 8, np.float64), each) for each in (a, b, c)

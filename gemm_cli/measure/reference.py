@@ -43,7 +43,7 @@ class Panels:
     depth: int
 
     @classmethod
-    def of(cls, problem: Problem, capacity: Capacity) -> "Panels":
+    def of(cls, problem: Problem, capacity: Capacity) -> Panels:
         lines = max(1, capacity.factor // min(problem.k, _SHALLOWEST))
         rows = min(problem.m, lines, capacity.product)
         columns = min(problem.n, lines, capacity.product // rows)

@@ -19,7 +19,7 @@ class Row:
 
     alternatives: list[Candidate]
     verdict: Verdict = field(default_factory=lambda: Verdict("passed"))  # until it is found out
-    timing: "Timing | None" = None
+    timing: Timing | None = None
 
     @property
     def candidate(self) -> Candidate:

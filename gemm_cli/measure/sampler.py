@@ -14,7 +14,7 @@ from gemm_cli.measure.gate import Gate
 from gemm_cli.measure.statistics import estimate
 from gemm_cli.measure.stopwatch import Stopwatch
 
-Action = Callable[[], None]
+type Action = Callable[[], None]
 
 # Each is made once for a GPU, so that making a Sampler allocates nothing that lasts.
 _gate, _flush = cache(Gate), cache(bind_flush)

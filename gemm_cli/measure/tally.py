@@ -1,13 +1,11 @@
 """How many elements are at fault, and where: support/tally.cuh."""
 
 import ctypes
-from typing import TypeVar
 
 from gemm_cli.device.interface import Device
 from gemm_cli.measure.matrices import Matrices, Region
 
 _ALL_BITS = 2**64 - 1
-_Report = TypeVar("_Report", bound=ctypes.Structure)
 
 
 class Tally(ctypes.Structure):
@@ -30,5 +28,7 @@ class Tally(ctypes.Structure):
         return Region(*(range(low, high + 1) for low, high in zip(lowest, highest, strict=True)))
 
 
-def read_report(device: Device, address: int, structure: type[_Report]) -> _Report:
+def read_report[Report: ctypes.Structure](
+    device: Device, address: int, structure: type[Report]
+) -> Report:
     return structure.from_buffer_copy(device.read(address, ctypes.sizeof(structure)).tobytes())

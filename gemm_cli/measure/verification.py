@@ -162,7 +162,7 @@ class Verifier:
         self,
         device: Device,
         settings: Settings,
-        cublas: "Cublas | None" = None,
+        cublas: Cublas | None = None,
         capacity: Capacity = Capacity(),  # noqa: B008 (it is immutable)
     ) -> None:
         """`cublas` gives a GPU's reference; the emulator has none, and uses NumPy."""

@@ -3,15 +3,12 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from gemm_cli.problem import Problem
 from gemm_cli.providers.interface import Call, Candidate, Operands
 from gemm_cli.results.record import BASELINES
 from gemm_cli.settings import Settings
 from gemm_cli.worker.messages import Casualty, History, Step, Suspect
-
-Result = TypeVar("Result")
 
 # In seconds.
 COMPILING = 300.0  # for a build, an import or an autotuner, on top of the time limit
@@ -55,7 +52,7 @@ class Watch:
         if time.monotonic() - self._announced_at > self._limit / 20:
             self._tell(self._step)
 
-    def together(
+    def together[Result](
         self, activity: str, candidates: Sequence[Candidate], run: Callable[[slice], Result]
     ) -> Result:
         """`run` lets a slice of the candidates take turns. A fault in that names none of them."""

@@ -23,7 +23,7 @@ from gemm_cli.providers.cublas_library import (
 )
 from gemm_cli.providers.interface import Call, Candidate, Operands
 
-Action = Callable[[], None]
+type Action = Callable[[], None]
 
 _library = cache(Library)
 

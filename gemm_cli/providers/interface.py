@@ -18,7 +18,7 @@ class Operands:
     bias: int  # 0 without one
     workspace: int  # shared by all candidates, and holding anything at the start of a launch
 
-    def column_major(self) -> "Operands":
+    def column_major(self) -> Operands:
         if self.problem.order == "col":
             return self
         return replace(self, problem=self.problem.column_major(), a=self.b, b=self.a)

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from operator import attrgetter
-from typing import TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,7 +17,7 @@ from gemm_cli.render.summary import kinds_in
 from gemm_cli.results.record import PROBLEM_COLUMNS, Record
 from gemm_cli.results.summary import Speedups
 
-Lines: TypeAlias = dict[str, list[Record]]  # timed rows, by the name of their series
+type Lines = dict[str, list[Record]]  # timed rows, by the name of their series
 
 BASELINE = "cuBLAS (the faster row)"
 MOST_VECTOR_POINTS = 300  # more go into a bitmap, which keeps the page light

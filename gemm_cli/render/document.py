@@ -1,7 +1,6 @@
 """A report as plain text in paragraphs and tables, before it is a terminal's, Markdown or HTML."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 LONGEST_CELL = 200
 
@@ -25,7 +24,7 @@ class Table:
         return f"and {self.left_out:,} more" if self.left_out else ""
 
 
-Document: TypeAlias = list[Paragraph | Table]
+type Document = list[Paragraph | Table]
 
 
 def first_line(text: str) -> str:

@@ -78,7 +78,7 @@ class Record:
     problem_rows: int = 1  # set on writing: with fewer rows in the file, the problem was cut off
 
     @classmethod
-    def of(cls, problem: Problem, settings: Settings, **columns: Any) -> "Record":
+    def of(cls, problem: Problem, settings: Settings, **columns: Any) -> Record:
         """`columns` gives provider, kernel, status and whatever else is known."""
         known = {name: getattr(problem, name) for name in PROBLEM_COLUMNS}
         known["kind"] = problem.kind.name

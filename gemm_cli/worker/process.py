@@ -57,7 +57,7 @@ class WorkerProcess:
             )
         try:
             return self._connection.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise KernelFaultError(_cause_of_death(self._process.wait())) from None
 
     def dismiss(self) -> None:

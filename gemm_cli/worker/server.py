@@ -27,7 +27,7 @@ def serve(descriptor: int) -> NoReturn:
     os._exit(0)  # libraries' exit handlers are slow, and may wait for a faulted device
 
 
-def _answer(parent: "Connection") -> None:
+def _answer(parent: Connection) -> None:
     from gemm_cli.measure.bench import Bench, open_device
 
     settings = parent.recv()

@@ -8,14 +8,14 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from gemm_cli.problem import EPILOGUES, KINDS, LARGEST_SIZE, ORDERS, TRANSPOSES, Kind
 
 MOST_PROBLEMS = 100_000
 
 # The values asked for, by the name of a field of Problem.
-Choices: TypeAlias = Mapping[str, Sequence[Any]]
+type Choices = Mapping[str, Sequence[Any]]
 
 SIZE_COLUMNS = ("m", "n", "k", "batch", "lda", "ldb", "ldc")
 SCALAR_COLUMNS = ("alpha", "beta")

@@ -162,7 +162,9 @@ def show_regret(table, predicted):
 @click.argument("paths", nargs=-1, required=True)
 def judge(paths):
     table = read(paths)
-    show_regret(table, np.array(list(map(cost.microseconds, table["plan"], table["target"]))))
+    show_regret(
+        table, np.array(list(map(cost.microseconds, table["plan"], table["target"], strict=True)))
+    )
 
 
 @calibrate.command()
@@ -171,7 +173,9 @@ def fit(paths):
     from scipy import sparse
 
     table = read(paths)
-    demand = cost.Demand(*np.array(list(map(cost.demand, table["plan"], table["target"]))).T)
+    demand = cost.Demand(
+        *np.array(list(map(cost.demand, table["plan"], table["target"], strict=True))).T
+    )
     kinds = (prices.Own, prices.Loop, prices.Family, prices.Passes)
     groups = {
         name: values._asdict()

@@ -36,7 +36,7 @@ def cubin_kernels(path: Path) -> dict[str, Signature]:
             for offset, flags in struct.iter_unpack("<IxB18x", sections[".symtab"])
             if flags & _KERNEL_SYMBOL and (name := _string(sections[".strtab"], offset))
         }
-    except (ValueError, LookupError, struct.error):
+    except ValueError, LookupError, struct.error:
         raise InputError(f"{path} is not a whole cubin: make one with nvcc -cubin") from None
 
 

@@ -129,7 +129,7 @@ def _checked(loaded: CudaKernel, file: KernelFile, kind: Kind) -> CudaKernel:
     if min(*block, *tile) < 1 or (loaded.options.smem or 0) < 0:
         raise InputError(f"{label}: --block and --tile must be positive, and --smem not negative")
     threads = math.prod(block)
-    if threads > _MOST_THREADS or any(map(int.__gt__, block, _LARGEST_BLOCK)):
+    if threads > _MOST_THREADS or any(map(int.__gt__, block, _LARGEST_BLOCK, strict=False)):
         raise InputError(f"{label}: --block has {threads} threads; CUDA allows 1024, 64 along z")
     if loaded.binary and loaded.binary.registers * threads > _MOST_REGISTERS:
         raise InputError(

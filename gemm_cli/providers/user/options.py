@@ -27,7 +27,7 @@ class Options:
     order: str | None = None  # None: whichever the problem has
     batched: bool = False
 
-    def overridden_by(self, file: KernelFile) -> "Options":
+    def overridden_by(self, file: KernelFile) -> Options:
         smem = self.smem if file.shared_bytes is None else file.shared_bytes
         return replace(self, block=file.block or self.block, tile=file.tile or self.tile, smem=smem)
 

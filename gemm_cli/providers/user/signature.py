@@ -35,7 +35,7 @@ class Parameter(NamedTuple):
         return self.type or f"{self.size} bytes"
 
 
-Signature = tuple[Parameter, ...]
+type Signature = tuple[Parameter, ...]
 
 
 def probe(entry: str) -> str:
@@ -78,7 +78,7 @@ def arguments(signature: Signature, operands: Operands) -> tuple[Argument, ...]:
             return SCALAR_TYPES[scalar](int(value) if scalar.is_integer else value)
         return ctypes.c_int32(value) if parameter.size == 4 else ctypes.c_int64(value)
 
-    return tuple(map(argument, FORMS[len(signature)], signature))
+    return tuple(map(argument, FORMS[len(signature)], signature, strict=True))
 
 
 def _element(name: str, kind: Kind) -> Element | None:

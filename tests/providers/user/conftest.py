@@ -61,7 +61,7 @@ def check_product():
             strides = np.array([layout.batch_stride, layout.row_stride, layout.column_stride])
             return np.lib.stride_tricks.as_strided(values.astype(float), shape, 8 * strides)
 
-        a, b, c = map(matrices, stored, layouts)
+        a, b, c = map(matrices, stored, layouts, strict=True)
         np.testing.assert_array_equal(matrices(result, problem.c), 2 * a @ b - c)
         return call
 
