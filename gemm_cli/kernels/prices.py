@@ -1,4 +1,4 @@
-"""What a unit of each demand of cost.py costs, in microseconds. The values are in prices.json."""
+"""What a unit of each demand of demand.py costs, in microseconds. The values are in prices.json."""
 
 import json
 from functools import cache

@@ -22,6 +22,7 @@ import pandas as pd
 from gemm_cli.device.interface import Target
 from gemm_cli.errors import UnsupportedError
 from gemm_cli.kernels import catalogue, cost, planner, prices
+from gemm_cli.kernels.demand import Demand, demand
 from gemm_cli.kernels.plan import Plan, sides
 from gemm_cli.problem import KINDS, TRANSPOSES, Problem
 from gemm_cli.settings import Settings
@@ -173,9 +174,7 @@ def fit(paths):
     from scipy import sparse
 
     table = read(paths)
-    demand = cost.Demand(
-        *np.array(list(map(cost.demand, table["plan"], table["target"], strict=True))).T
-    )
+    demands = Demand(*np.array(list(map(demand, table["plan"], table["target"], strict=True))).T)
     kinds = (prices.Own, prices.Loop, prices.Family, prices.Passes)
     groups = {
         name: values._asdict()
@@ -200,7 +199,7 @@ def fit(paths):
 
     def predict(values):
         fields = iter(values)
-        return cost.price(demand, *(kind(*(next(fields) for _ in kind._fields)) for kind in kinds))
+        return cost.price(demands, *(kind(*(next(fields) for _ in kind._fields)) for kind in kinds))
 
     times, problems = table["time"].to_numpy(), table["problem"].to_numpy()
     member = sparse.csr_array((np.ones(len(table)), (table.index, problems)))
