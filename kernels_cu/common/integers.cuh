@@ -53,20 +53,6 @@ __device__ __forceinline__ void specialise(bool flag, Body body) {
   }
 }
 
-// Registers cannot be indexed by a variable, so a rolled loop searches for the constant that equals
-// its index.
-template <int End, int First = 0, class Body>
-__device__ __forceinline__ void with_constant(int index, Body body) {
-  constexpr int middle = (First + End) / 2;
-  if constexpr (middle == First) {
-    body(First);
-    asm volatile("" ::"n"(First));  // or every body would run, and its results be selected
-  } else {
-    index < middle ? with_constant<middle, First>(index, body)
-                   : with_constant<End, middle>(index, body);
-  }
-}
-
 __host__ __device__ constexpr int smaller(int a, int b) { return a < b ? a : b; }
 __host__ __device__ constexpr int larger(int a, int b) { return a > b ? a : b; }
 __host__ __device__ constexpr int divide_up(int a, int b) { return (a + b - 1) / b; }

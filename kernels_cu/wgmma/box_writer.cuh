@@ -2,6 +2,7 @@
 // engine stores them while the next tile is multiplied. For beta, it first fills them from C.
 #pragma once
 
+#include "ptx/branch.cuh"
 #include "ptx/load.cuh"
 #include "ptx/matrix.cuh"
 #include "wgmma/policy.cuh"
@@ -120,7 +121,7 @@ struct BoxWriter {
 #pragma unroll 1
     for (int piece = 0; piece < pieces; ++piece) {
       Scalar values[count];
-      with_constant<pieces>(
+      ptx::with_constant<pieces>(
           piece, [&](int constant) { memcpy(values, sums_of(sums, constant), sizeof(values)); });
       if (opens(piece)) {
         reads_c ? ptx::wait(&shared.fetched[consumer][cursor.stage], cursor.parity)

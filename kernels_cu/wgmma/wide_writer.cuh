@@ -1,6 +1,7 @@
 // How a wide tile's sums get to the workspace, or to a C that the copy engine cannot store.
 #pragma once
 
+#include "ptx/branch.cuh"
 #include "ptx/load.cuh"
 #include "wgmma/lines.cuh"
 #include "wgmma/policy.cuh"
@@ -75,7 +76,7 @@ struct WideWriter {
       if (y >= c.m) continue;
       const Lines<Out, length> lines{staging + thread / 32 * (P::staging_bytes / 4),
                                      c.at<Out>(work.batch, y, x), spacing * c.leading, thread % 32};
-      with_constant<P::strips * 2 * pieces>(index, [&](int constant) {
+      ptx::with_constant<P::strips * 2 * pieces>(index, [&](int constant) {
         const Scalar* values = sums[constant / (2 * pieces)] + constant % pieces * length / 2;
         lines.put([&](int i) {
           return narrow<Out>(parameters.epilogue.alpha *
@@ -95,7 +96,7 @@ struct WideWriter {
 #pragma unroll 1
     for (int index = 0; index < P::strips * per_strip; ++index) {
       Scalar values[count];
-      with_constant<P::strips * per_strip>(index, [&](int constant) {
+      ptx::with_constant<P::strips * per_strip>(index, [&](int constant) {
         memcpy(values, sums[constant / per_strip] + constant % per_strip * count, sizeof(values));
       });
       (in_cluster && index > 0) ? ptx::cluster_barrier() : P::synchronize(consumer);

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, Phase, given, note, settings
 from hypothesis import strategies as st
 
 from gemm_cli.kernels import catalogue, planner
-from gemm_cli.problem import EPILOGUES, ORDERS, TRANSPOSES, Problem
+from gemm_cli.problem import EPILOGUES, KINDS, ORDERS, TRANSPOSES, Problem
 from gemm_cli.providers.builtin import Planned
 from gemm_cli.settings import DATA
 from tests.bench import verify
@@ -83,3 +83,33 @@ def test_a_kernel_is_right_by_any_plan(device, device_name, entry):
         assert verdict.status == "passed", verdict.detail
 
     check()
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        ("sgemm", "wgmma_fp16x3_128x128"),
+        ("wgemm", "wgmma_128x256"),
+        ("bf16gemm", "wgmma_128x256"),
+        ("igemm", "wgmma_128x256"),
+        ("fp8gemm", "wgmma_256x128"),
+    ],
+)
+@pytest.mark.parametrize(
+    "options", [{}, {"beta": 2, "bias": True}, {"epilogue": "relu", "bias": True}], ids=str
+)
+def test_a_block_goes_from_one_deep_tile_to_the_next(device, kind, name, options):
+    [entry] = [entry for entry in catalogue.entries_of(KINDS[kind]) if entry.name == name]
+    if reason := catalogue.obstacle(entry, device.target):
+        pytest.skip(reason)
+    problem = Problem(entry.kind, "tn", 272, 304, 9 * entry.tile.depth, **options)
+    target = replace(device.target, multiprocessors=2)
+    plans = [
+        plan
+        for plan in planner.plans(problem, entry, target)
+        if plan.group in ((1, 1), (2, 1)) and (plan.slices == 1 or plan.whole_tiles)
+        if not plan.through_registers
+    ]
+    with mock.patch.object(device, "target", target):
+        verdicts = verify(device, problem, [Planned(device, plan) for plan in plans])
+    assert {(verdict.status, verdict.detail) for verdict in verdicts} == {("passed", "")}
