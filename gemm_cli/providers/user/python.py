@@ -6,6 +6,8 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -117,12 +119,13 @@ def load(file: KernelFile) -> PythonKernel:
 @cache
 def _import(path: Path) -> ModuleType:
     """From the source: cached bytecode can miss an edit made within a second of the last."""
-    module = ModuleType(f"gemm_kernel_{digest([str(path)])}")
-    module.__file__ = str(path.absolute())
-    sys.modules[module.__name__] = module
+    name, origin = f"gemm_kernel_{digest([str(path)])}", str(path.absolute())
+    module = module_from_spec(ModuleSpec(name, SourceFileLoader(name, origin), origin=origin))
+    module.__file__ = origin
+    sys.modules[name] = module
     sys.path.append(str(path.absolute().parent))  # last, so that its neighbours hide no library
     try:
-        exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
+        exec(compile(path.read_bytes(), origin, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise InputError(f"cannot import {_describe(error, path)}") from None
     return module
