@@ -26,16 +26,21 @@ def price(of: Demand, own: Own, loop: Loop, family: Family, passes: Passes) -> f
     store += of.lined_sums * family.lined_sum + of.direct_sums * family.direct_sum
     store += of.scattered_sums * family.scattered_sum
     store += of.patched_sums * family.patched_sum + of.misaligned_sums * family.misaligned_sum
-    store += of.reread_sums * family.reread_sum + of.activated_sums * family.activated_sum
-    store = (store + of.cluster_sums * family.cluster_sum) * own.store
+    store += of.reread_sums * family.reread_sum + of.cluster_sums * family.cluster_sum
+    store *= own.store
+    activation = of.activated_sums * family.activated_sum * own.store
     alone = (step * loop.alone + loop.step + of.register_bytes * loop.register_latency) * own.alone
-    # Of consumers that alternate, each has every other tile, and only the last store shows.
-    hidden = of.alternates * (of.tiles - 1) * family.hidden / (1 + family.hidden)
+    # Where consumers alternate, all tiles but the last are finished behind the next. That hides
+    # an activation, but only part of a store, which takes shared memory from the main loop.
+    behind = of.alternates * (of.tiles - 1)
+    hidden = behind * family.hidden / (1 + family.hidden)
     multiprocessor = slowest(
         family.turns,
-        of.steps * step + (of.tiles - hidden) * store,
-        of.serial_steps * alone + (of.serial_tiles - hidden) * (store + family.tile),
-        of.alternates * (of.steps * step + of.tiles * store) / 2,
+        of.steps * step + (of.tiles - hidden) * store + (of.tiles - behind) * activation,
+        of.serial_steps * alone
+        + (of.serial_tiles - hidden) * (store + family.tile)
+        + (of.serial_tiles - behind) * activation,
+        of.alternates * (of.steps * step + of.tiles * (store + activation)) / 2,
     )
     memory = slowest(
         family.queues,

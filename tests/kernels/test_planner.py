@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gemm_cli.device.interface import H200
 from gemm_cli.errors import UnsupportedError
-from gemm_cli.kernels import catalogue, planner
+from gemm_cli.kernels import catalogue, cost, planner
 from gemm_cli.kernels.launches import launches
 from gemm_cli.kernels.parameters import divisor
 from gemm_cli.kernels.precompile import TARGETS
@@ -50,6 +52,16 @@ def test_a_forced_split_is_kept_and_a_deep_problem_gets_one(kind):
     assert pick(problem, split_k=7).slices == 7
     assert pick(problem, split_k=1).slices == 1
     assert pick(problem).items >= H200.multiprocessors / 2
+
+
+def test_an_activation_costs_less_where_consumers_alternate():
+    def added(name):
+        entries = [entry for entry in catalogue.entries_of(KINDS["wgemm"]) if entry.name == name]
+        plain = planner.pick(problem_of("wgemm", "nn", 4096, 4096, 4096), entries, H200)
+        fused = replace(plain, problem=replace(plain.problem, epilogue="gelu"))
+        return cost.microseconds(fused, H200) - cost.microseconds(plain, H200)
+
+    assert 0 < added("wgmma_128x128_alternating") < added("wgmma_128x128") / 3
 
 
 def test_a_shallow_sgemm_is_not_emulated():
