@@ -26,31 +26,33 @@ def price(of: Demand, own: Own, loop: Loop, family: Family, passes: Passes) -> f
     store += of.lined_sums * family.lined_sum + of.direct_sums * family.direct_sum
     store += of.scattered_sums * family.scattered_sum
     store += of.patched_sums * family.patched_sum + of.misaligned_sums * family.misaligned_sum
-    store += of.reread_sums * family.reread_sum + of.cluster_sums * family.cluster_sum
+    store += of.reread_sums * family.reread_sum + of.direct_rereads * family.direct_reread
+    store += of.cluster_sums * (family.cluster_sum + of.cluster_slices * family.cluster_slice_sum)
     store *= own.store
     activation = of.activated_sums * family.activated_sum * own.store
     alone = (step * loop.alone + loop.step + of.register_bytes * loop.register_latency) * own.alone
-    # Where consumers alternate, all tiles but the last are finished behind the next. That hides
-    # an activation, but only part of a store, which takes shared memory from the main loop.
-    behind = of.alternates * (of.tiles - 1)
-    hidden = behind * family.hidden / (1 + family.hidden)
-    multiprocessor = slowest(
+    # Where consumers alternate, all tiles but the last are finished behind the next, though
+    # more slowly, by one consumer.
+    hidden = of.alternates * (of.tiles - 1)
+    finish = store + activation * family.lone_activation**of.alternates
+    multiprocessor = of.busy**family.clock * slowest(
         family.turns,
-        of.steps * step + (of.tiles - hidden) * store + (of.tiles - behind) * activation,
-        of.serial_steps * alone
-        + (of.serial_tiles - hidden) * (store + family.tile)
-        + (of.serial_tiles - behind) * activation,
-        of.alternates * (of.steps * step + of.tiles * (store + activation)) / 2,
+        of.steps * step + (of.tiles - hidden) * finish,
+        of.serial_steps * alone + (of.serial_tiles - hidden) * (finish + family.tile),
+        of.alternates * (of.steps * step + of.tiles * (finish + store * family.lone_store)) / 2,
     )
+    zeroing = of.outside_bytes * family.outside_byte + of.edge_bytes * family.edge_byte
     memory = slowest(
         family.queues,
-        of.serial_steps * family.latency / of.stages,
-        of.steps * of.loaded_bytes * family.loaded_byte,
+        of.serial_steps * family.latency / of.stages * of.busy**family.congestion,
+        of.steps * (of.loaded_bytes * family.loaded_byte + zeroing),
         of.steps
         * (of.requested_bytes * family.requested_byte + of.short_lines * family.short_line),
         of.l2_bytes * family.l2_byte + of.straddling_bytes * family.straddling_byte,
         of.read_bytes * family.read_byte + of.written_bytes * family.written_byte,
     )
+    memory *= family.large_cluster ** (of.cluster_slices > 2)
+    intake = of.read_bytes / of.busy * loop.intake_byte
     start = family.launch * own.launch + of.is_guarded * passes.guard
     start += of.is_grouped * (family.group + of.group_size * family.group_block)
     start += (of.cluster_slices > 0) * family.cluster + of.cluster_slices * family.cluster_slice
@@ -58,4 +60,4 @@ def price(of: Demand, own: Own, loop: Loop, family: Family, passes: Passes) -> f
     before += of.misaligned_prepared_bytes * passes.misaligned_byte
     after = of.reduces * passes.reduce + of.partial_bytes * passes.partial_byte
     after += of.reduced_slices * passes.slice
-    return start + before + slowest(family.overlap, multiprocessor, memory) + after
+    return start + before + slowest(family.overlap, multiprocessor, memory, intake) + after

@@ -26,9 +26,11 @@ class Demand(NamedTuple):
     tile_bytes: float
     loaded_bytes: float  # without the rows that lie outside the operands
     requested_bytes: float  # those that it asks for itself, where a group shares the rest
+    outside_bytes: float  # those that it asks for outside the operands: TMA is slow to zero them
+    edge_bytes: float  # the same for the block with the most, where all wait for it
     narrow_bytes: float  # those that cannot move 16 at a time
     register_bytes: float  # those that reach wgmma through registers
-    transposed_bytes: float  # those whose major is not the one that the loop reads fastest
+    transposed_bytes: float  # other ones, if the loop reads the other major faster
     short_lines: float  # of an operand that is not k-major and has under 128 bytes of rows
     # Of one tile, by the way its sums leave and what is done to them.
     sums: float
@@ -40,8 +42,10 @@ class Demand(NamedTuple):
     misaligned_sums: float
     cluster_sums: float
     reread_sums: float
+    direct_rereads: float  # by each thread, which waits for them a few at a time
     activated_sums: float
     # Of the whole plan.
+    busy: float  # the part of the multiprocessors that have work
     l2_bytes: float  # those that no neighbouring multiprocessor asks for at the same time
     straddling_bytes: float  # read from L2 in rows that do not start on a cache line
     read_bytes: float
@@ -76,6 +80,9 @@ def demand(plan: Plan, target: Target) -> Demand:
     y_box = tile.y if y.k_major else round_up(tile.y, LINE_BYTES // size)
     loaded = rows[0], min(y.rows, rows[1] * y_box / tile.y)
     requested = loaded[0] / plan.group[1], loaded[1] / plan.group[0]
+    shares = tile.x / plan.group[1], y_box / plan.group[0]
+    spare = along_x * tile.x - x.rows, along_y * tile.y - y.rows
+    inside_k = problem.k / (plan.steps * tile.depth)
     sides = ((x, tile.x * row_bytes), (y, tile.y * row_bytes))
     area, sums = tile.x * tile.y, rows[0] * rows[1]
     # Where only the last wave is sliced, the tiles before it decide the way out.
@@ -109,10 +116,14 @@ def demand(plan: Plan, target: Target) -> Demand:
         tile_bytes=(tile.x + tile.y) * row_bytes,
         loaded_bytes=sum(loaded) * row_bytes,
         requested_bytes=sum(requested) * row_bytes,
+        outside_bytes=(sum(shares) - sum(requested) * inside_k) * row_bytes,
+        edge_bytes=sum(map(min, shares, spare, strict=True)) * row_bytes / (whole + others),
         narrow_bytes=sum(count for side, count in sides if side.form.alignment < 16),
         register_bytes=plan.through_registers * tile.x * row_bytes,
         transposed_bytes=sum(
-            count for side, count in sides if side.k_major != entry.packed_form.k_major
+            count
+            for side, count in sides[plan.through_registers :]
+            if side.k_major != entry.packed_form.k_major
         ),
         short_lines=sum(
             tile.depth / sharers
@@ -128,7 +139,9 @@ def demand(plan: Plan, target: Target) -> Demand:
         misaligned_sums=(is_misaligned and way == "patches") * sums,
         cluster_sums=plan.in_cluster * area,
         reread_sums=(is_final and problem.beta != 0) * sums / plan.cluster**plan.in_cluster,
+        direct_rereads=(way == "direct" and is_final and problem.beta != 0) * tile.y / 2,
         activated_sums=(is_final and problem.epilogue not in ("none", "relu")) * sums,
+        busy=min(1, plan.items / target.multiprocessors),
         l2_bytes=sum(
             count * tiles / (tiles + _NEIGHBOURS)
             for (_, count), tiles in zip(l2_bytes, wanted, strict=True)

@@ -25,6 +25,7 @@ class Loop(NamedTuple):
     narrow_byte: float
     register_byte: float
     transposed_byte: float
+    intake_byte: float  # a few multiprocessors cannot draw all of the memory's bandwidth
     # A block that has its multiprocessor to itself waits for its own latencies.
     alone: float  # a factor
     step: float
@@ -36,11 +37,21 @@ class Family(NamedTuple):
     overlap: float
     turns: float
     queues: float
-    hidden: float  # the part of a store that the next tile hides, over the part that it does not
+    # Exponents of the part of the GPU that is busy: the less, the higher its clock and the
+    # shorter its memory's latency.
+    clock: float
+    congestion: float
+    # Factors.
+    large_cluster: float  # on loads, where over two blocks must be neighbours
+    lone_store: float  # what it adds to a store that one consumer has the tile to itself
+    lone_activation: float
+    # Times.
     launch: float
     tile: float
     latency: float
     loaded_byte: float
+    outside_byte: float
+    edge_byte: float
     requested_byte: float
     l2_byte: float
     straddling_byte: float
@@ -55,7 +66,9 @@ class Family(NamedTuple):
     patched_sum: float
     misaligned_sum: float
     cluster_sum: float
+    cluster_slice_sum: float
     reread_sum: float
+    direct_reread: float
     activated_sum: float
     cluster: float
     cluster_slice: float

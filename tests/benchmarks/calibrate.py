@@ -174,7 +174,8 @@ def fit(paths):
     from scipy import sparse
 
     table = read(paths)
-    demands = Demand(*np.array(list(map(demand, table["plan"], table["target"], strict=True))).T)
+    demanded = list(map(demand, table["plan"], table["target"], strict=True))
+    demands = Demand(*np.array(demanded, order="F").T)
     kinds = (prices.Own, prices.Loop, prices.Family, prices.Passes)
     groups = {
         name: values._asdict()
@@ -204,16 +205,6 @@ def fit(paths):
     times, problems = table["time"].to_numpy(), table["problem"].to_numpy()
     member = sparse.csr_array((np.ones(len(table)), (table.index, problems)))
 
-    def weigh(errors, predicted):
-        """Plans matter if they are fast or seem so. An error that they share matters less."""
-        cheapest = pd.Series(predicted).groupby(problems).transform("min")
-        weights = np.maximum(table["fastest"] / times, cheapest / predicted).to_numpy() ** 3
-        weights /= np.hypot(1, NOISY_BELOW / times)
-        shares = sparse.diags_array(weights**2 / (member @ (member.T @ weights**2)))
-        return sparse.diags_array(weights) @ (
-            errors - 0.7 * (member @ (member.T @ shares @ errors))
-        )
-
     def linearise(changes, step=1e-5):
         values = (start * np.exp(changes))[places]
         predicted, slopes = predict(values), []
@@ -221,16 +212,28 @@ def fit(paths):
             moved = [*values[:field], values[field] * (1 + step), *values[field + 1 :]]
             slopes.append((predict(moved) / predicted - 1) / step)
         where = np.tile(table.index, len(places)), places.ravel()
-        jacobian = sparse.csr_array((np.ravel(slopes), where), (len(table), len(start)))
-        return weigh(np.log(predicted / times), predicted), weigh(jacobian, predicted).toarray()
+        return predicted, sparse.csr_array((np.ravel(slopes), where), (len(table), len(start)))
+
+    def normal_equations(predicted, slopes):
+        """Plans matter if they are fast or seem so. An error that they share matters less."""
+        cheapest = pd.Series(predicted).groupby(problems).transform("min")
+        weights = np.maximum(table["fastest"] / times, cheapest / predicted).to_numpy() ** 6
+        weights /= 1 + (NOISY_BELOW / times) ** 2
+        shared = -0.7 * member.T @ sparse.diags_array(weights / (member @ (member.T @ weights)))
+        errors = np.log(predicted / times)
+        errors += member @ (shared @ errors)
+        weights /= np.hypot(1, errors * np.sqrt(weights) / 0.04)
+        # The errors' slopes are `wide @ narrow`, which is too dense to multiply out.
+        wide = sparse.hstack([slopes, member])
+        narrow = np.vstack([np.eye(len(start)), (shared @ slopes).toarray()])
+        trusted = wide.T @ sparse.diags_array(weights)
+        return narrow.T @ (trusted @ wide @ narrow), narrow.T @ (trusted @ errors)
 
     # Damped Gauss-Newton steps on the logarithms, with less weight for errors over a few percent.
     changes = np.zeros(len(start))
     for _ in range(30):
-        errors, slopes = linearise(changes)
-        trusted = slopes.T / np.hypot(1, errors / 0.04)
-        curvature = trusted @ slopes + np.diag(pull**2 + 0.02)
-        step = np.linalg.solve(curvature, trusted @ errors + pull**2 * changes)
+        curvature, gradient = normal_equations(*linearise(changes))
+        step = np.linalg.solve(curvature + np.diag(pull**2 + 0.02), gradient + pull**2 * changes)
         changes -= 0.7 * step.clip(-0.4, 0.4)
     fitted = start * np.exp(changes)
     lines = [

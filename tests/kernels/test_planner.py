@@ -61,7 +61,7 @@ def test_an_activation_costs_less_where_consumers_alternate():
         fused = replace(plain, problem=replace(plain.problem, epilogue="gelu"))
         return cost.microseconds(fused, H200) - cost.microseconds(plain, H200)
 
-    assert 0 < added("wgmma_128x128_alternating") < added("wgmma_128x128") / 3
+    assert 0 < added("wgmma_128x128_alternating") < added("wgmma_128x128") / 2
 
 
 def test_a_shallow_sgemm_is_not_emulated():
