@@ -23,35 +23,56 @@ struct Epilogue {
   // costs a branch.
   template <int Count, class Old, class Bias>
   __device__ __forceinline__ void operator()(Scalar (&values)[Count], Old old, Bias bias_of) const {
-    if (alpha != 1) {
+    if (bias) {
+      scale(values, values, bias_of);
+    } else if (alpha != 1) {
 #pragma unroll
       for (int i = 0; i < Count; ++i) values[i] *= alpha;
     }
-    if (beta != 0) {
+    if (beta != 0) add_old(values, old);
+    activate(values);
+  }
+
+  // Its steps, for a writer that has work to do between them.
+
+  template <int Count, class Bias>
+  __device__ __forceinline__ void scale(Scalar (&values)[Count], const Scalar* sums,
+                                        Bias bias_of) const {
 #pragma unroll
-      for (int i = 0; i < Count; ++i) values[i] += beta * old(i);
-    }
-    if (bias) {
+    for (int i = 0; i < Count; ++i) values[i] = alpha * sums[i] + bias_of(i);
+  }
+
+  template <int Count, class Old>
+  __device__ __forceinline__ void add_old(Scalar (&values)[Count], Old old) const {
 #pragma unroll
-      for (int i = 0; i < Count; ++i) values[i] += bias_of(i);
-    }
+    for (int i = 0; i < Count; ++i) values[i] += beta * old(i);
+  }
+
+  template <int Count>
+  __device__ __forceinline__ void activate(Scalar (&values)[Count]) const {
     if (activation == Activation::relu) {
 #pragma unroll
-      for (int i = 0; i < Count; ++i) values[i] = values[i] < 0 ? 0 : values[i];
+      for (Scalar& value : values) value = relu(value);
     } else if (activation != Activation::none) {
       if constexpr (!same<Scalar, int>) activate_smoothly(values);
     }
   }
 
  private:
+  __device__ __forceinline__ static Scalar relu(Scalar value) {
+    if constexpr (same<Scalar, float>) return ptx::larger_or_nan(value, 0);
+    return value < 0 ? 0 : value;
+  }
+
   // All three are a logistic function of an odd polynomial, times x or times 1. That includes
   // gelu in its tanh form, which cuBLASLt uses too: (1 + tanh(u)) / 2 = 1 / (1 + exp(-2u)).
   template <int Count>
   __device__ __forceinline__ void activate_smoothly(Scalar (&values)[Count]) const {
     constexpr double log2_e = 1.4426950408889634, gelu = 1.5957691216057308 * log2_e;
+    constexpr Scalar negligible = -0x1p-100;  // 0 would make an infinite x NaN
     const bool is_gelu = activation == Activation::gelu;
     const Scalar linear = is_gelu ? Scalar(-gelu) : Scalar(-log2_e);
-    const Scalar cubic = is_gelu ? Scalar(-gelu * 0.044715) : Scalar(0);
+    const Scalar cubic = is_gelu ? Scalar(-gelu * 0.044715) : negligible;
 #pragma unroll
     for (int i = 0; i < Count; ++i) {
       const Scalar x = values[i], exponent = x * (linear + cubic * x * x);

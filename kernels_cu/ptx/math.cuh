@@ -26,10 +26,15 @@ __device__ __forceinline__ double rough_reciprocal(double number) {
   return value;
 }
 
-// Unlike fmaxf, it gives NaN if either is. For sm_80 and later.
+// Unlike fmaxf, it gives NaN if either is.
 __device__ __forceinline__ float larger_or_nan(float a, float b) {
-  asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
-  return a;
+#if __CUDA_ARCH__ >= 800
+  float value;
+  asm("max.NaN.f32 %0, %1, %2;" : "=f"(value) : "f"(a), "f"(b));
+  return value;
+#else
+  return a != a || a > b ? a : b;
+#endif
 }
 
 // For each half of the pair, 1.0 if its magnitude is under that in `limits`, and otherwise 0.

@@ -107,35 +107,55 @@ struct BoxWriter {
     }
   }
 
-  // The loop stays rolled: code that runs only once for a tile is slower to fetch than to execute.
+  // The loop stays rolled. Other kernels evict the code between launches, and fetching all of it
+  // from memory would take longer than the loop's branches do.
   template <bool Swapped>
   __device__ __forceinline__ void finish_and_write(Sums (&sums)[P::strips], const Work& work) {
-    if constexpr (P::alternates) load_biases(work);  // it has more time than registers
-    Scalar* const staged_biases = reinterpret_cast<Scalar*>(slot(slots));
-#pragma unroll
-    for (int i = 0; i < bias_count; ++i) {
-      staged_biases[128 * i + thread] = widen(from_bits<Out>(biases[i]));
-    }
-    const bool reads_c = parameters.epilogue.beta != 0;
-    if (reads_c) P::synchronize(consumer);
+    const Epilogue<Scalar>& epilogue = parameters.epilogue;
+    const bool reads_c = epilogue.beta != 0;
+    stage_biases(work);
+    wait_until_stored();
 #pragma unroll 1
     for (int piece = 0; piece < pieces; ++piece) {
       Scalar values[count];
-      ptx::with_constant<pieces>(
-          piece, [&](int constant) { memcpy(values, sums_of(sums, constant), sizeof(values)); });
-      if (opens(piece)) {
-        reads_c ? ptx::wait(&shared.fetched[consumer][cursor.stage], cursor.parity)
-                : wait_until_stored();
+      ptx::with_constant<pieces>(piece, [&](int constant) {
+        epilogue.scale(values, sums_of(sums, constant),
+                       [&](int i) { return staged_bias<Swapped>(constant, i); });
+      });
+      if (reads_c) {
+        if (opens(piece)) ptx::wait(&shared.fetched[consumer][cursor.stage], cursor.parity);
+        epilogue.add_old(values, [&](int i) { return widen(*place<Swapped>(piece, i)); });
       }
-      const Scalar* bias =
-          staged_biases + (Swapped ? piece % strip_pieces * piece_width + P::column_of(thread, 0)
-                                   : piece / strip_pieces * 64 + P::row_of(thread, 0));
-      parameters.epilogue(
-          values, [&](int i) { return widen(*place<Swapped>(piece, i)); },
-          [&](int i) { return bias[Swapped ? P::column_of(0, i) : P::row_of(0, i / 2 % 2)]; });
+      epilogue.activate(values);
+      if (slots == 1 && piece > 0 && !reads_c && opens(piece)) wait_until_stored();
       put<Swapped>(values, piece);
-      if (closes(piece)) store<Swapped>(chunk_of(piece), work, reads_c);
+      if (!closes(piece)) continue;
+      // The next slot is likely to be free by now, and then one barrier can say both.
+      if constexpr (slots > 1) {
+        if (thread == 0) ptx::wait_for_stores<slots - 2>();
+      }
+      store<Swapped>(chunk_of(piece), work, reads_c);
     }
+  }
+
+  __device__ __forceinline__ Scalar* staged_biases() const {
+    return reinterpret_cast<Scalar*>(slot(slots));
+  }
+
+  // Without a bias they are zeros.
+  __device__ __forceinline__ void stage_biases(const Work& work) {
+    if constexpr (P::alternates) load_biases(work);  // it has more time than registers
+#pragma unroll
+    for (int i = 0; i < bias_count; ++i) {
+      staged_biases()[128 * i + thread] = widen(from_bits<Out>(biases[i]));
+    }
+  }
+
+  template <bool Swapped>
+  __device__ __forceinline__ Scalar staged_bias(int piece, int i) const {
+    const int x = piece / strip_pieces * 64 + P::row_of(thread, 0) + P::row_of(0, i / 2 % 2);
+    const int y = piece % strip_pieces * piece_width + P::column_of(thread, 0) + P::column_of(0, i);
+    return staged_biases()[Swapped ? y : x];
   }
 
   __device__ __forceinline__ void wait_until_stored() const {

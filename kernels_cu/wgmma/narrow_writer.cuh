@@ -2,6 +2,7 @@
 // every instruction after its main loop shows.
 #pragma once
 
+#include "ptx/load.cuh"
 #include "wgmma/parked.cuh"
 #include "wgmma/policy.cuh"
 
@@ -25,7 +26,8 @@ struct NarrowWriter {
   char* first;
   int x_step, y_step;
   int x, y;
-  bool is_plain;  // the sums need only be scaled
+  bool is_plain;                         // the sums need only be scaled
+  Bits<Out> olds[count], biases[count];  // only where the epilogue has them
 
   // Before the main loop, while there is nothing else to do.
   __device__ __forceinline__ void prepare(const Work& work) {
@@ -41,6 +43,7 @@ struct NarrowWriter {
     first = is_partial ? reinterpret_cast<char*>(partial + own_x * x_step + own_y * y_step)
                        : reinterpret_cast<char*>(c.at<Out>(work.batch, 0, 0) + int64(x) * x_step +
                                                  int64(y) * y_step);
+    if (loads_early && !is_partial && !is_plain) load_terms();
   }
 
   __device__ __forceinline__ void write(Sums (&strips)[1], const Work& work) {
@@ -48,16 +51,17 @@ struct NarrowWriter {
     if (parameters.schedule.cluster_slices > 1 && !add_slices(sums)) return;
     if (is_plain) return store<Out>(sums, parameters.epilogue.alpha);
     if (work.partial >= 0) return store<Scalar>(sums);
-    const Out* bias = static_cast<const Out*>(parameters.epilogue.bias);
+    if constexpr (!loads_early) load_terms();
     parameters.epilogue(
-        sums, [&](int i) { return exists(i) ? widen(*at<Out>(i)) : 0; },
-        [&](int i) {
-          return exists(i) ? widen(bias[parameters.swapped ? y + y_of(i) : x + x_of(i)]) : 0;
-        });
+        sums, [&](int i) { return widen(from_bits<Out>(olds[i])); },
+        [&](int i) { return widen(from_bits<Out>(biases[i])); });
     store<Out>(sums);
   }
 
  private:
+  // The main loop hides the wait for C and the bias, if it can spare the registers.
+  static constexpr bool loads_early = count * sizeof(Out) <= 64;
+
   __device__ static int x_of(int i) { return P::row_of(0, i / 2 % 2); }
   __device__ static int y_of(int i) { return P::column_of(0, i); }
 
@@ -68,6 +72,16 @@ struct NarrowWriter {
   template <class Element>
   __device__ __forceinline__ Element* at(int i) const {
     return reinterpret_cast<Element*>(first) + int64(x_of(i)) * x_step + int64(y_of(i)) * y_step;
+  }
+
+  __device__ __forceinline__ void load_terms() {
+    const Out* bias = static_cast<const Out*>(parameters.epilogue.bias);
+#pragma unroll
+    for (int i = 0; i < count; ++i) {
+      const int row = parameters.swapped ? y + y_of(i) : x + x_of(i);
+      olds[i] = ptx::load_if(parameters.epilogue.beta != 0 && exists(i), at<Out>(i));
+      biases[i] = ptx::load_if(bias && exists(i), bias + row);
+    }
   }
 
   template <class Element>

@@ -96,9 +96,18 @@ def test_a_kernel_is_right_by_any_plan(device, device_name, entry):
     ],
 )
 @pytest.mark.parametrize(
-    "options", [{}, {"beta": 2, "bias": True}, {"epilogue": "relu", "bias": True}], ids=str
+    "options",
+    [
+        {},
+        {"beta": 2, "bias": True},
+        {"epilogue": "relu", "bias": True},
+        {"epilogue": "gelu", "bias": True},
+    ],
+    ids=str,
 )
 def test_a_block_goes_from_one_deep_tile_to_the_next(device, kind, name, options):
+    if kind == "igemm" and options.get("epilogue") == "gelu":
+        pytest.skip("integers have no gelu")
     [entry] = [entry for entry in catalogue.entries_of(KINDS[kind]) if entry.name == name]
     if reason := catalogue.obstacle(entry, device.target):
         pytest.skip(reason)
