@@ -1,15 +1,15 @@
 """Chooses how to compute a problem: a pure function of the problem and a description of the GPU."""
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import product
+from heapq import nsmallest
+from itertools import chain, product
 from operator import itemgetter
 
 from gemm_cli.device.interface import Target
 from gemm_cli.errors import UnsupportedError
-from gemm_cli.kernels import catalogue, cost
+from gemm_cli.kernels import catalogue, correction, cost
 from gemm_cli.kernels.entry import Entry
 from gemm_cli.kernels.occupancy import concurrent_blocks
 from gemm_cli.kernels.plan import Plan, Side, sides
@@ -19,6 +19,7 @@ from gemm_cli.problem import Problem
 SHALLOWEST_EMULATION = 64
 _LARGEST_CLUSTER = 8
 _FINALISTS = 8
+_MOST_CORRECTED = 48
 _MOST_ITEMS = 2**31 - 2**16  # a grid's limit, less the stride of a persistent loop
 
 
@@ -35,20 +36,26 @@ def pick(
     if not layouts:
         raise (*refusals, UnsupportedError(f"no kernel computes {problem.kind} that way"))[0]
 
-    def cheapest(layout: Plan) -> tuple[float, Plan]:
-        priced = (
-            (cost.microseconds(plan, target), plan) for plan in _slicings(layout, target, split_k)
-        )
-        return min(priced, key=itemgetter(0), default=(math.inf, layout))
+    def priced(layout: Plan) -> list[tuple[float, Plan]]:
+        slicings = _slicings(layout, target, split_k)
+        return [(cost.microseconds(plan, target), plan) for plan in slicings]
 
-    # Groups multiply the plans to be priced by six, and seldom save a quarter of the time.
-    ranked = sorted(((*cheapest(layout), layout) for layout in layouts), key=itemgetter(0))
-    finalists = [layout for *_, layout in ranked[:_FINALISTS]]
-    grouped = [cheapest(group) for layout in finalists for group in _groupings(layout)]
-    price, plan = min([ranked[0][:2], *grouped], key=itemgetter(0))
-    if price == math.inf:
+    ranked = sorted(
+        ((options, layout) for layout in layouts if (options := priced(layout))),
+        key=lambda pair: min(price for price, _ in pair[0]),
+    )
+    if not ranked:
         raise UnsupportedError("it would need over 2³¹ tiles")
-    return plan
+    # Groups multiply the plans to be priced by six, and seldom save a quarter of the time.
+    grouped = [priced(group) for _, layout in ranked[:_FINALISTS] for group in _groupings(layout)]
+    return best([*chain(*(options for options, _ in ranked), *grouped)], target)
+
+
+def best(priced: Iterable[tuple[float, Plan]], target: Target) -> Plan:
+    """The cheapest, once the prices of those that come near are corrected."""
+    cheapest = nsmallest(_MOST_CORRECTED, priced, key=itemgetter(0))
+    near = [(price, plan) for price, plan in cheapest if price <= correction.NEAR * cheapest[0][0]]
+    return near[correction.corrected(near, target).argmin()][1]
 
 
 def plans(problem: Problem, entry: Entry, target: Target, split_k: int | None = None) -> list[Plan]:
@@ -99,11 +106,9 @@ def _packs(entry: Entry, x: Side, y: Side) -> list[tuple[bool, bool]]:
     ]
     fewest = min(map(sum, readable))
     fastest = x.form[:2] != packed[:2], y.form[:2] != packed[:2]
-    return [
-        packs
-        for packs in readable
-        if sum(packs) == fewest or (packs == fastest and not packed.k_major)
-    ]
+    # Transposing bytes in registers is slow, so a pass that runs anyway may take X too.
+    may_gain = not packed.k_major or (fewest > 0 and x.element_size == 1)
+    return [packs for packs in readable if sum(packs) == fewest or (packs == fastest and may_gain)]
 
 
 def _splits(problem: Problem, x: Side) -> list[tuple[bool, bool]]:

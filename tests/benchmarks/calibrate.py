@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.calibrate draw 1 400 > drawn.csv      random problems: seed and count
 python -m tests.benchmarks.calibrate time drawn.csv times.jsonl  a profile's plans, on GPU 0
-python -m tests.benchmarks.calibrate fit times.jsonl ...         rewrites prices.json
+python -m tests.benchmarks.calibrate fit times.jsonl ...         rewrites prices and correction
 python -m tests.benchmarks.calibrate judge other.jsonl           on problems that were not fitted
 """
 
@@ -27,6 +27,7 @@ from gemm_cli.kernels.plan import Plan, sides
 from gemm_cli.problem import KINDS, TRANSPOSES, Problem
 from gemm_cli.settings import Settings
 from gemm_cli.workloads import profiles
+from tests.benchmarks.network import fit_network
 
 CHOICES = ("swapped", "prepared", "group", "slices", "whole_tiles", "in_cluster")
 PULL = 0.05  # towards the present prices, which holds those that the times say little about
@@ -44,8 +45,12 @@ def calibrate():
 @click.argument("count", type=int)
 def draw(seed, count):
     random = np.random.default_rng(seed)
-    classes = {0.55: [(5, 13), (5, 13), (5, 14)], 0.33: [(8, 15), (0, 7.2), (7, 14)]}
-    classes[0.12] = [(4, 10), (0, 8), (14, 19)]  # general, skinny and deep; as powers of two
+    classes = {  # by their odds: the ranges of m, n and k, as powers of two
+        0.5: [(5, 13), (5, 13), (5, 14)],
+        0.3: [(8, 15), (0, 7.2), (7, 14)],  # skinny
+        0.12: [(4, 10), (0, 8), (14, 19)],  # deep
+        0.08: [(11, 13.5), (11, 13), (9, 13)],  # large
+    }
     print("kind,transpose,m,n,k,batch,beta,epilogue")
     while count:
         spans = classes[random.choice(list(classes), p=list(classes))]
@@ -54,7 +59,7 @@ def draw(seed, count):
         m, n, k = (size if size < 32 else -(-size // multiple) * multiple for size in sizes)
         m, n = random.permutation([m, n])
         batch = 1 if random.random() < 0.92 or m * n * k > 2**27 else int(2 ** random.uniform(2, 9))
-        if m * n * k * batch < 3e10 and (m + n) * k * batch < 2.5e8:
+        if m * n * k * batch < 2e11 and (m + n) * k * batch < 2.5e8:
             kind, beta = list(KINDS)[count % len(KINDS)], int(random.random() < 0.08)
             epilogue = "gelu" if random.random() < 0.06 and kind != "igemm" else "none"
             print(kind, random.choice(TRANSPOSES), m, n, k, batch, beta, epilogue, sep=",")
@@ -62,11 +67,11 @@ def draw(seed, count):
 
 
 def promising(target, native, problem):
-    """The cheapest plans, with some of every kernel that comes near. Fewer of a long problem."""
-    priced = []
-    for entry in catalogue.entries_of(problem.kind):
-        if native and entry.math != problem.kind.math:
-            continue
+    """The pick, the cheapest plans, and some of each kernel that comes near. Fewer if long."""
+    entries = catalogue.entries_of(problem.kind)
+    entries = [entry for entry in entries if not native or entry.math == problem.kind.math]
+    pick, priced = planner.pick(problem, entries, target), []
+    for entry in entries:
         with suppress(UnsupportedError):
             plans = planner.plans(problem, entry, target)
             priced += [(cost.microseconds(plan, target), plan) for plan in plans]
@@ -77,19 +82,19 @@ def promising(target, native, problem):
     for price, plan in priced:
         group = plan.entry, plan.group
         handicap = 0.06 * groups[group] + (0.012 * kernels[plan.entry] or -0.25)
-        ranked.append((price / least + handicap, price, plan))
+        ranked.append((0 if plan == pick else price / least + handicap, price, plan))
         kernels[plan.entry] += 1
         groups[group] += 1
     return [(price, plan) for _, price, plan in sorted(ranked, key=lambda row: row[0])[:most]]
 
 
-def sample(sampler, everyone):
-    """In runs: among so many kernels, one that took turns would find its code evicted."""
+def sample(sampler, everyone, rivals):
+    """Each takes turns with cuBLAS alone, so that as much of its code is evicted as in a run."""
 
     def run(series):
         sampler.rest()
         series.launch()
-        sampler.take([series] * (1 if series.guess > 100 else 2), observe=False)
+        sampler.take([*rivals, series] * (1 if series.guess > 100 else 2), observe=False)
 
     for series in everyone:
         run(series)
@@ -99,37 +104,48 @@ def sample(sampler, everyone):
         run(series)
 
 
-@calibrate.command("time")
-@click.argument("profile")
-@click.argument("out", type=click.File("w"))
-@click.option("--native", is_flag=True, help="Without emulated arithmetic.")
-def time_plans(profile, out, native):
+def timed_plans(problems, native):
+    """A line of JSON for each problem."""
     from gemm_cli.device.gpu import Gpu
     from gemm_cli.measure.sampler import Sampler, Series, nothing
     from gemm_cli.measure.verification import Verifier
     from gemm_cli.providers.builtin import Planned
     from gemm_cli.providers.cublas import Cublas
 
-    problems = [task.problem.column_major() for task in profiles.load(profile, {})]
     with multiprocessing.Pool() as pool:
         gpu = Gpu(0)
-        verifier, sampler = Verifier(gpu, Settings(), Cublas(gpu)), Sampler(gpu, "events", True)
+        cublas = Cublas(gpu)
+        verifier, sampler = Verifier(gpu, Settings(), cublas), Sampler(gpu, "events", True)
         for found in pool.imap(partial(promising, gpu.target, native), problems):
             problem = found[0][1].problem
             candidates = [Planned(gpu, plan) for _, plan in found]
-            operands = verifier.prepare(problem, candidates).operands
+            baselines = {each.name: each for each in cublas.candidates(problem)[::-1]}.values()
+            operands, rivals = verifier.prepare(problem, [*candidates, *baselines]).operands, []
+            for baseline in baselines:
+                with suppress(UnsupportedError):
+                    rivals.append(sampler.warm_up(baseline.bind(operands).launch, nothing))
             everyone = [
                 Series(candidate.bind(operands).launch, nothing, guess=price)
                 for candidate, (price, _) in zip(candidates, found, strict=True)
             ]
-            sample(sampler, everyone)
+            sample(sampler, everyone, rivals)
             rows = [
                 [statistics.median_low(series.samples), plan.entry.name]
                 + [getattr(plan, name) for name in CHOICES]
                 for series, (_, plan) in zip(everyone, found, strict=True)
             ]
             described = vars(problem) | {"kind": problem.kind.name}
-            print(json.dumps([asdict(gpu.target), described, rows]), file=out, flush=True)
+            yield json.dumps([asdict(gpu.target), described, rows])
+
+
+@calibrate.command("time")
+@click.argument("profile")
+@click.argument("out", type=click.File("w"))
+@click.option("--native", is_flag=True, help="Without emulated arithmetic.")
+def time_plans(profile, out, native):
+    problems = [task.problem.column_major() for task in profiles.load(profile, {})]
+    for line in timed_plans(problems, native):
+        print(line, file=out, flush=True)
 
 
 def read(paths):
@@ -150,22 +166,27 @@ def read(paths):
     return table.assign(fastest=table.groupby("problem")["time"].transform("min"))
 
 
-def show_regret(table, predicted):
-    picks = table.loc[table.assign(price=predicted).groupby("problem")["price"].idxmin()]
-    regret = np.log(picks["time"] / picks["fastest"])
+def show_regret(table):
+    """`table` has a column of prices."""
+
+    def regret(rows):
+        plans = list(rows["plan"])
+        pick = planner.best(zip(rows["price"], plans, strict=True), rows["target"].iloc[0])
+        return np.log(rows["time"].iloc[plans.index(pick)] / rows["time"].min())
+
+    regrets = table.groupby(["kind", "problem"]).apply(regret)
     print("The pick's time over the fastest plan's")
-    print(np.exp(regret.groupby(picks["kind"]).agg(["mean", "max"])).round(3))
-    print(f"Geometric mean of {len(picks)} problems: {np.exp(regret.mean()):.3f}")
-    print(f"Median error of a prediction: {np.median(abs(predicted / table['time'] - 1)):.1%}")
+    print(np.exp(regrets.groupby("kind").agg(["mean", "max"])).round(3))
+    print(f"Geometric mean of {len(regrets)} problems: {np.exp(regrets.mean()):.3f}")
+    print(f"Median error of a price: {np.median(abs(table['price'] / table['time'] - 1)):.1%}")
 
 
 @calibrate.command()
 @click.argument("paths", nargs=-1, required=True)
 def judge(paths):
     table = read(paths)
-    show_regret(
-        table, np.array(list(map(cost.microseconds, table["plan"], table["target"], strict=True)))
-    )
+    table["price"] = list(map(cost.microseconds, table["plan"], table["target"], strict=True))
+    show_regret(table)
 
 
 @calibrate.command()
@@ -247,7 +268,9 @@ def fit(paths):
         for name, group in sorted(groups.items())
     ]
     prices.PATH.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-    show_regret(table, predict(fitted[places]))
+    table["price"] = predict(fitted[places])
+    fit_network(table)
+    show_regret(table)
 
 
 if __name__ == "__main__":

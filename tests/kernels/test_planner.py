@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gemm_cli.device.interface import H200
 from gemm_cli.errors import UnsupportedError
-from gemm_cli.kernels import catalogue, cost, planner
+from gemm_cli.kernels import catalogue, correction, cost, planner
 from gemm_cli.kernels.launches import launches
 from gemm_cli.kernels.parameters import divisor
 from gemm_cli.kernels.precompile import TARGETS
@@ -62,6 +62,28 @@ def test_an_activation_costs_less_where_consumers_alternate():
         return cost.microseconds(fused, H200) - cost.microseconds(plain, H200)
 
     assert 0 < added("wgmma_128x128_alternating") < added("wgmma_128x128") / 2
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=100)
+@given(st.sampled_from(list(KINDS)), st.sampled_from(TRANSPOSES), st.tuples(sizes, sizes, sizes))
+def test_a_correction_is_modest_at_any_size(kind, transpose, shape):
+    plan = pick(problem_of(kind, transpose, *shape))
+    price = cost.microseconds(plan, H200)
+    assert 0.5 < correction.corrected([(price, plan)], H200)[0] / price < 2
+
+
+def test_a_correction_ranks_only_hopper_plans_that_come_near():
+    problem = problem_of("wgemm", "nn", 1024, 1024, 1024)
+    plans = [
+        planner.pick(problem, [entry], H200)
+        for entry in catalogue.entries_of(problem.kind)
+        if entry.family == "wgmma"
+    ]
+    liked = planner.best([(10, plan) for plan in plans], H200)
+    other = next(plan for plan in plans if plan != liked)
+    assert planner.best([(10.001, liked), (10, other)], H200) == liked
+    assert planner.best([(10.001, liked), (10, other)], TARGETS["sm_80"]) == other
+    assert planner.best([(12.1, liked), (10, other)], H200) == other
 
 
 def test_a_shallow_sgemm_is_not_emulated():
