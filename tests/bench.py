@@ -2,6 +2,9 @@
 
 from contextlib import closing
 
+import pytest
+
+from gemm_cli.kernels import catalogue
 from gemm_cli.measure.bench import Bench
 from gemm_cli.measure.verification import Verifier
 from gemm_cli.problem import KINDS, Problem
@@ -12,6 +15,14 @@ _REFUSALS = {("cublas", "unsupported"), ("cublaslt", "unsupported")}
 
 def problem_of(kind, transpose, m, n, k, **options):
     return Problem(KINDS[kind], transpose, m, n, k, **options)
+
+
+def entry_for(device, kind, name):
+    """Skips the test if the device cannot run that kernel."""
+    [entry] = [entry for entry in catalogue.entries_of(KINDS[kind]) if entry.name == name]
+    if reason := catalogue.obstacle(entry, device.target):
+        pytest.skip(reason)
+    return entry
 
 
 def measure(device, problem, **options):

@@ -45,6 +45,11 @@ class Network(NamedTuple):
         sums: Array = inputs @ self.weights + self.offsets
         return np.tanh(sums)
 
+    def logarithms(self, hidden: Array) -> Array:
+        """Of the factors on the prices."""
+        logarithms: Array = UNIT * hidden @ self.outputs
+        return logarithms
+
 
 def corrected(priced: Sequence[tuple[float, Plan]], target: Target) -> Array:
     """Better estimates, in microseconds, from the model's."""
@@ -53,8 +58,7 @@ def corrected(priced: Sequence[tuple[float, Plan]], target: Target) -> Array:
         return prices
     network = _network()
     inputs = network.inputs(np.array([features(price, plan, target) for price, plan in priced]))
-    logarithms: Array = UNIT * network.hidden(inputs) @ network.outputs
-    return prices * np.exp(logarithms)
+    return prices * np.exp(network.logarithms(network.hidden(inputs)))
 
 
 def features(price: float, plan: Plan, target: Target) -> list[float]:

@@ -42,7 +42,7 @@ class Demand(NamedTuple):
     misaligned_sums: float
     cluster_sums: float
     reread_sums: float
-    direct_rereads: float  # by each thread, which waits for them a few at a time
+    direct_rereads: float  # by each thread
     activated_sums: float
     # Of the whole plan.
     busy: float  # the part of the multiprocessors that have work

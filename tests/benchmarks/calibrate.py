@@ -104,14 +104,18 @@ def sample(sampler, everyone, rivals):
         run(series)
 
 
-def timed_plans(problems, native):
-    """A line of JSON for each problem."""
+@calibrate.command("time")
+@click.argument("profile")
+@click.argument("out", type=click.File("w"))
+@click.option("--native", is_flag=True, help="Without emulated arithmetic.")
+def time_plans(profile, out, native):
     from gemm_cli.device.gpu import Gpu
     from gemm_cli.measure.sampler import Sampler, Series, nothing
     from gemm_cli.measure.verification import Verifier
     from gemm_cli.providers.builtin import Planned
     from gemm_cli.providers.cublas import Cublas
 
+    problems = [task.problem.column_major() for task in profiles.load(profile, {})]
     with multiprocessing.Pool() as pool:
         gpu = Gpu(0)
         cublas = Cublas(gpu)
@@ -135,17 +139,7 @@ def timed_plans(problems, native):
                 for series, (_, plan) in zip(everyone, found, strict=True)
             ]
             described = vars(problem) | {"kind": problem.kind.name}
-            yield json.dumps([asdict(gpu.target), described, rows])
-
-
-@calibrate.command("time")
-@click.argument("profile")
-@click.argument("out", type=click.File("w"))
-@click.option("--native", is_flag=True, help="Without emulated arithmetic.")
-def time_plans(profile, out, native):
-    problems = [task.problem.column_major() for task in profiles.load(profile, {})]
-    for line in timed_plans(problems, native):
-        print(line, file=out, flush=True)
+            print(json.dumps([asdict(gpu.target), described, rows]), file=out, flush=True)
 
 
 def read(paths):

@@ -51,7 +51,7 @@ def fit_network(table):
     def loss_and_gradient(values):
         network = network_of(values)
         hidden = network.hidden(inputs)
-        errors = correction.UNIT * hidden @ network.outputs - wanted
+        errors = network.logarithms(hidden) - wanted
         errors -= shared(importance * errors)
         losses = np.hypot(errors, SQUARED_BELOW)
         slopes = importance * errors / losses
@@ -66,7 +66,7 @@ def fit_network(table):
         ).x
         # Where it now picks a slow plan, that one and the fastest matter more.
         network = network_of(values)
-        left = correction.UNIT * network.hidden(inputs) @ network.outputs - wanted
+        left = network.logarithms(network.hidden(inputs)) - wanted
         picks = pd.Series(times * np.exp(left)).groupby(problems).idxmin().to_numpy()
         fastest = pd.Series(times).groupby(problems).idxmin().to_numpy()
         missed = times[picks] > 1.04 * times[fastest] + 0.5

@@ -5,9 +5,9 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from gemm_cli.kernels import catalogue, planner
+from gemm_cli.kernels import planner
 from gemm_cli.providers.builtin import Planned
-from tests.bench import problem_of, verifier_on
+from tests.bench import entry_for, problem_of, verifier_on
 
 ARGUMENTS = np.array(
     [np.nan, np.inf, -np.inf, 2**100, -(2**100), 128, -128, -40, -8, -3, 0.5, 3, 0, 2**-100, 1, -1],
@@ -39,9 +39,7 @@ def first_column(values):
 @pytest.mark.parametrize("name", ["wgmma_128x256", "wgmma_64x32", "mma_128x128"])
 def test_an_extreme_value_gives_what_fp64_does(device, name, epilogue):
     problem = problem_of("bf16gemm", "tn", M, N, K, epilogue=epilogue)
-    [entry] = [entry for entry in catalogue.entries_of(problem.kind) if entry.name == name]
-    if reason := catalogue.obstacle(entry, device.target):
-        pytest.skip(reason)
+    entry = entry_for(device, "bf16gemm", name)
     with np.errstate(all="ignore"):
         expected = np.tile(ACTIVATIONS[epilogue](ARGUMENTS), N)
     for plan in planner.plans(problem, entry, device.target, split_k=1):

@@ -8,10 +8,10 @@ from hypothesis import HealthCheck, Phase, given, note, settings
 from hypothesis import strategies as st
 
 from gemm_cli.kernels import catalogue, planner
-from gemm_cli.problem import EPILOGUES, KINDS, ORDERS, TRANSPOSES, Problem
+from gemm_cli.problem import EPILOGUES, ORDERS, TRANSPOSES, Problem
 from gemm_cli.providers.builtin import Planned
 from gemm_cli.settings import DATA
-from tests.bench import verify
+from tests.bench import entry_for, verify
 
 EXAMPLES = {"cpu": 5, "0": 30}
 
@@ -108,9 +108,7 @@ def test_a_kernel_is_right_by_any_plan(device, device_name, entry):
 def test_a_block_goes_from_one_deep_tile_to_the_next(device, kind, name, options):
     if kind == "igemm" and options.get("epilogue") == "gelu":
         pytest.skip("integers have no gelu")
-    [entry] = [entry for entry in catalogue.entries_of(KINDS[kind]) if entry.name == name]
-    if reason := catalogue.obstacle(entry, device.target):
-        pytest.skip(reason)
+    entry = entry_for(device, kind, name)
     problem = Problem(entry.kind, "tn", 272, 304, 9 * entry.tile.depth, **options)
     target = replace(device.target, multiprocessors=2)
     plans = [
