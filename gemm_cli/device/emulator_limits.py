@@ -51,7 +51,7 @@ def check_launch(launch: Launch, target: Target) -> None:
 
 
 def check_tensor_map(tensor: TensorMap) -> None:
-    """The rules of cuTensorMapEncodeTiled, and a box as wide as its swizzle."""
+    """The rules of cuTensorMapEncodeTiled, for the 128-byte swizzle."""
     for holds, rule in (
         (tensor.element_size in (1, 2, 4, 8), "elements of 1, 2, 4 or 8 bytes"),
         (tensor.element_size == 4 or not tensor.rounds_to_tf32, "4-byte elements to round to tf32"),
@@ -62,7 +62,10 @@ def check_tensor_map(tensor: TensorMap) -> None:
             "strides that are multiples of 16 bytes, under 2⁴⁰",
         ),
         (all(1 <= size <= 256 for size in tensor.box), "a box with sides from 1 to 256"),
-        (tensor.box[0] * tensor.element_size == 128, "a box 128 bytes wide"),
+        (
+            tensor.box[0] * tensor.element_size in range(16, 129, 16),
+            "a box of 16 to 128 bytes wide, in steps of 16",
+        ),
     ):
         _require(bool(holds), f"a tensor map needs {rule}: {tensor}")
 

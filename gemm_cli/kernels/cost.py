@@ -26,7 +26,7 @@ def price(of: Demand, own: Own, loop: Loop, family: Family, passes: Passes) -> f
     store += of.lined_sums * family.lined_sum + of.direct_sums * family.direct_sum
     store += of.scattered_sums * family.scattered_sum
     store += of.patched_sums * family.patched_sum + of.misaligned_sums * family.misaligned_sum
-    store += of.reread_sums * family.reread_sum + of.direct_rereads * family.direct_reread
+    store += of.reread_sums * family.reread_sum
     store += of.cluster_sums * (family.cluster_sum + of.cluster_slices * family.cluster_slice_sum)
     store *= own.store
     activation = of.activated_sums * family.activated_sum * own.store
@@ -48,7 +48,9 @@ def price(of: Demand, own: Own, loop: Loop, family: Family, passes: Passes) -> f
         of.steps * (of.loaded_bytes * family.loaded_byte + zeroing),
         of.steps
         * (of.requested_bytes * family.requested_byte + of.short_lines * family.short_line),
-        of.l2_bytes * family.l2_byte + of.straddling_bytes * family.straddling_byte,
+        of.l2_bytes * family.l2_byte
+        + of.unshared_bytes * family.unshared_byte
+        + of.straddling_bytes * family.straddling_byte,
         of.read_bytes * family.read_byte + of.written_bytes * family.written_byte,
     )
     memory *= family.large_cluster ** (of.cluster_slices > 2)

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from gemm_cli.device.interface import H200, Target
+from gemm_cli.kernels import placement
 from gemm_cli.kernels.occupancy import blocks_per_multiprocessor, usable_multiprocessors
 from gemm_cli.kernels.parameters import divide_up, round_up
 from gemm_cli.kernels.plan import LINE_BYTES, Plan
@@ -42,11 +43,11 @@ class Demand(NamedTuple):
     misaligned_sums: float
     cluster_sums: float
     reread_sums: float
-    direct_rereads: float  # by each thread
     activated_sums: float
     # Of the whole plan.
     busy: float  # the part of the multiprocessors that have work
     l2_bytes: float  # those that no neighbouring multiprocessor asks for at the same time
+    unshared_bytes: float  # the same, by the tiles that consecutive blocks are given
     straddling_bytes: float  # read from L2 in rows that do not start on a cache line
     read_bytes: float
     written_bytes: float
@@ -76,8 +77,8 @@ def demand(plan: Plan, target: Target) -> Demand:
     x, y = plan.operands
     along_x, along_y = plan.tile_counts
     rows = x.rows / along_x, y.rows / along_y
-    # A tile that is not k-major comes in whole lines, and so with some of its neighbour's rows.
-    y_box = tile.y if y.k_major else round_up(tile.y, LINE_BYTES // size)
+    # A wide tile that is not k-major comes in whole lines, with some of its neighbour's rows.
+    y_box = tile.y if y.k_major else round_up(tile.y, min(tile.y, LINE_BYTES // size))
     loaded = rows[0], min(y.rows, rows[1] * y_box / tile.y)
     requested = loaded[0] / plan.group[1], loaded[1] / plan.group[0]
     shares = tile.x / plan.group[1], y_box / plan.group[0]
@@ -139,12 +140,15 @@ def demand(plan: Plan, target: Target) -> Demand:
         misaligned_sums=(is_misaligned and way == "patches") * sums,
         cluster_sums=plan.in_cluster * area,
         reread_sums=(is_final and problem.beta != 0) * sums / plan.cluster**plan.in_cluster,
-        direct_rereads=(way == "direct" and is_final and problem.beta != 0) * tile.y / 2,
         activated_sums=(is_final and problem.epilogue not in ("none", "relu")) * sums,
         busy=min(1, plan.items / target.multiprocessors),
         l2_bytes=sum(
             count * tiles / (tiles + _NEIGHBOURS)
             for (_, count), tiles in zip(l2_bytes, wanted, strict=True)
+        ),
+        unshared_bytes=sum(
+            count / sharers
+            for (_, count), sharers in zip(l2_bytes, placement.sharers(plan, target), strict=True)
         ),
         straddling_bytes=sum(count for side, count in l2_bytes if side.leading * size % LINE_BYTES),
         read_bytes=(x.rows + y.rows) * line - cached + (output if problem.beta else 0),

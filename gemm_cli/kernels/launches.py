@@ -4,7 +4,7 @@ import math
 from ctypes import Structure, c_int, c_void_p
 
 from gemm_cli.device.interface import Argument, Launch, Target, TensorMap
-from gemm_cli.kernels import parameters, support
+from gemm_cli.kernels import parameters, placement, support
 from gemm_cli.kernels.occupancy import concurrent_blocks
 from gemm_cli.kernels.parameters import Condition, divide_up, divisor, round_up
 from gemm_cli.kernels.plan import Plan, Side
@@ -126,15 +126,15 @@ class _Builder:
         plan, tile = self.plan, self.plan.entry.tile
         group_x, group_y = plan.group
         along_x, along_y = plan.tile_counts[0] // group_x, plan.tile_counts[1] // group_y
-        # A wave reads least where the part of D that it covers is square.
-        wave = concurrent_blocks(plan.entry, self.target) / (group_x * group_y)
-        height = max(math.sqrt(wave * tile.y * group_y / (tile.x * group_x)), wave / along_y)
-        band_height = divide_up(along_x, max(1, round(along_x / height)))
+        band_height = placement.band_height(plan, self.target)
+        by_slice = placement.goes_by_slice(plan)
         last_band = (along_x - 1) // band_height
         return parameters.Schedule(
             items=plan.items,
             whole_tiles=plan.tiles - plan.sliced_tiles,
             slices=divisor(plan.slices),
+            goes_by_slice=by_slice,
+            period=divisor(plan.sliced_tiles if by_slice else plan.slices),
             steps=plan.steps,
             steps_per_slice=plan.steps // plan.slices,
             cluster_slices=plan.slices if plan.in_cluster else 1,
@@ -152,16 +152,16 @@ class _Builder:
     def tensor_maps(self) -> tuple[TensorMap, TensorMap, TensorMap]:
         plan, problem, tile = self.plan, self.problem, self.plan.entry.tile
 
-        def describe(side: Side, address: int, lines: int, rounds: bool) -> TensorMap:
+        def describe(side: Side, address: int, box: tuple[int, int], rounds: bool) -> TensorMap:
             size = side.element_size
             inner, outer = (side.k, side.rows) if side.k_major else (side.rows, side.k)
             strides = (side.leading * size, (side.batch_stride or side.leading * outer) * size)
-            box = ROW_BYTES // size, lines
             return TensorMap(address, size, (inner, outer, problem.batch), strides, box, rounds)
 
         def of_input(side: Side, address: int, rows: int, sharers: int) -> TensorMap:
-            lines = rows if side.k_major else ROW_BYTES // side.element_size
-            return describe(side, address, lines // sharers, plan.entry.math == "tf32")
+            depth = ROW_BYTES // side.element_size
+            width, lines = (depth, rows) if side.k_major else (min(rows, depth), depth)
+            return describe(side, address, (width, lines // sharers), plan.entry.math == "tf32")
 
         x, y = map(of_input, plan.operands, self.addresses, tile[:2], plan.group[::-1], strict=True)
         if not plan.stores_boxes:
@@ -171,7 +171,7 @@ class _Builder:
         size = problem.kind.output.size
         c = Side(x_rows, y_rows, plan.swapped, problem.ldc, problem.c.batch_stride, size)
         lines = STRIP_ROWS if plan.swapped else math.gcd(tile.y, ROW_BYTES // size)
-        return x, y, describe(c, self.operands.c, lines, rounds=False)
+        return x, y, describe(c, self.operands.c, (ROW_BYTES // size, lines), rounds=False)
 
     def sources(self, tile_rows: int, tile_depth: int) -> tuple[Structure, int]:
         """What a preparing pass reads, and how many tiles that makes."""

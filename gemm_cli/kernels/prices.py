@@ -54,6 +54,7 @@ class Family(NamedTuple):
     edge_byte: float
     requested_byte: float
     l2_byte: float
+    unshared_byte: float
     straddling_byte: float
     short_line: float
     read_byte: float
@@ -68,7 +69,6 @@ class Family(NamedTuple):
     cluster_sum: float
     cluster_slice_sum: float
     reread_sum: float
-    direct_reread: float
     activated_sum: float
     cluster: float
     cluster_slice: float

@@ -42,8 +42,8 @@ __device__ __forceinline__ void write_runs(const Parameters<Scalar>& parameters,
 // X by Y sums in shared memory, laid out as they lie in C. Use: write every sum to `at(x, y)`,
 // synchronise, `store`, and synchronise again before the memory is reused. Where the schedule has
 // cluster slices, both times it is the cluster that synchronises, the second time even at the end.
-// `Frugal` is for a kernel that has few registers left.
-template <class Scalar, int X, int Y, bool Frugal = false>
+// `Frugal` is for a kernel that has few registers left. `Ranks` blocks are read at a time.
+template <class Scalar, int X, int Y, bool Frugal = false, int Ranks = 2>
 struct Patch {
   static_assert((X & (X - 1)) == 0 && (Y & (Y - 1)) == 0, "a patch's sides are powers of two");
   static constexpr int vector = 16 / sizeof(Scalar);
@@ -130,20 +130,28 @@ struct Patch {
 #pragma unroll 1
     for (; column < width; column += groups * step) {
       Scalar values[groups * Length] = {};
-      auto add = [&](const Scalar* source) {
+      auto add = [&](const Scalar* source, bool exists) {
 #pragma unroll
         for (int g = 0; g < groups; ++g) {
-          const int place = smaller(column + g * step, width - 1) * share.pitch + share.row;
-          const Run run = *reinterpret_cast<const Run*>(source + place);
+          const int place = (column + g * step) * share.pitch + share.row;
+          Run run = {};
+          if (exists && column + g * step < width) {
+            run = *reinterpret_cast<const Run*>(source + place);
+          }
 #pragma unroll
           for (int i = 0; i < Length; ++i) values[g * Length + i] += run[i];
         }
       };
       if (slices == 1) {
-        add(sums);
+        add(sums, true);
       } else {
-#pragma unroll 2
-        for (int rank = 0; rank < slices; ++rank) add(ptx::in_block(sums, rank));
+#pragma unroll 1
+        for (int first = 0; first < slices; first += Ranks) {
+#pragma unroll
+          for (int i = 0; i < Ranks; ++i) {
+            add(ptx::in_block(sums, smaller(first + i, slices - 1)), first + i < slices);
+          }
+        }
       }
       write_runs<Out, groups, Length>(parameters, values, batch, first_row + share.row,
                                       first_column + column, step, first_column + width);

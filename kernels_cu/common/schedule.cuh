@@ -41,6 +41,8 @@ struct Schedule {
   int items;
   int whole_tiles;
   Divisor slices;
+  int goes_by_slice;    // one slice of every tile comes before the next; else tile by tile
+  Divisor period;       // the items of one slice, or else the slices of one tile
   int steps;            // of a whole tile
   int steps_per_slice;  // rounded down
   int cluster_slices;   // 1, or `slices` where they are one cluster and add up in shared memory
@@ -57,9 +59,12 @@ struct Schedule {
   __device__ __forceinline__ Work operator[](int item) const {
     int tile = item, first_step = 0, last_step = steps, partial = -1;
     if (item >= whole_tiles) {
-      const int index = item - whole_tiles, slice = slices.remainder(index >> group.bits);
+      const int index = item - whole_tiles;
+      const int outer = period.quotient(index >> group.bits);
+      const int inner = period.remainder(index >> group.bits);
+      const int slice = goes_by_slice ? outer : inner;
       const int sliced_tile =
-          (slices.quotient(index >> group.bits) << group.bits) + (index & group.size - 1);
+          ((goes_by_slice ? inner : outer) << group.bits) + (index & group.size - 1);
       const int longer_slices = steps - steps_per_slice * slices.value;
       tile = whole_tiles + sliced_tile;
       first_step = slice * steps_per_slice + smaller(slice, longer_slices);

@@ -83,7 +83,7 @@ __global__ void __launch_bounds__(P::threads, 1)
     if ((P::takes_turns || P::alternates) && warpgroup == 1) consumer.pass_turn();
     BoxWriter<P> boxes{shared, parameters, c_map, warpgroup, thread};
     using Writer = Choose<P::is_narrow, NarrowWriter<P>, WideWriter<P>>;
-    Writer writer{shared.staging[warpgroup], parameters, warpgroup, thread};
+    Writer writer{shared, parameters, warpgroup, thread};
     const bool writes = P::step_stride == 1 || warpgroup == 0;
     const Counts counts_of_y = P::feed == Feed::splitting ? split.census().y : Counts{};
     for (int item = blockIdx.x, turn = 0; item < schedule.items; item += gridDim.x, turn ^= 1) {

@@ -17,7 +17,7 @@ struct NarrowWriter {
   using Memory = Parked<Scalar, count>;
   static_assert(P::strips == 1 && Memory::bytes <= P::staging_bytes, "too little staging");
 
-  char* staging;
+  typename P::Shared& shared;
   const Parameters<Scalar>& parameters;
   int consumer;
   int thread;  // in the warpgroup
@@ -94,6 +94,7 @@ struct NarrowWriter {
 
   // The blocks of the cluster share out the warps' rows. True for a warp that has got their totals.
   __device__ __forceinline__ bool add_slices(Sums& sums) const {
+    char* staging = shared.staging[consumer];
     Memory{staging, thread}.store(sums);
     const Divisor& slices = parameters.schedule.slices;
     const bool is_own = slices.remainder(consumer * 4 + thread / 32) == ptx::cluster_rank();

@@ -87,7 +87,8 @@ struct Policy {
   static constexpr bool takes_any = (sizeof(Input) == 2 && !has_halves) || has_doubles || has_parts;
   static constexpr bool takes_any_y = takes_any || has_converter;
 
-  // An operand that is not k-major comes in square boxes, so its tile is whole boxes.
+  // An operand that is not k-major comes in square boxes, so its tile is whole boxes. A tile
+  // narrower than that gets a narrower box, whose lines still lie 128 bytes apart.
   static constexpr int x_bytes = tile_x * row_bytes;
   static constexpr int y_bytes =
       (takes_any_y ? divide_up(tile_y, depth) * depth : tile_y) * row_bytes;
@@ -134,6 +135,8 @@ struct Policy {
 
   // Barrier 0 is the block's, and each consumer has the next.
   __device__ static void synchronize(int consumer) { ptx::named_barrier(1 + consumer, 128); }
+  // The consumers that divide a tile's rows.
+  __device__ static void synchronize_tile() { ptx::named_barrier(14, 128 * consumers_per_stage); }
 
   __device__ static int first_row(int consumer, int strip) {
     return ((consumers_per_stage > 1 ? consumer * Strips : 0) + strip) * 64;

@@ -33,7 +33,8 @@ struct Producer {
   template <bool XKMajor, bool YKMajor>
   __device__ __forceinline__ void load(const Work& work) {
     constexpr int x_bytes = P::planes * P::x_bytes;
-    constexpr int y_bytes = P::planes * (YKMajor ? P::tile_y * row_bytes : P::y_bytes);
+    constexpr bool is_exact = YKMajor || P::tile_y < P::depth;
+    constexpr int y_bytes = P::planes * (is_exact ? P::tile_y * row_bytes : P::y_bytes);
     constexpr int scale_bytes =
         sizeof(float) * ((P::feed == Feed::split) * P::tile_x + P::has_halves * P::tile_y);
     const Group& group = parameters.schedule.group;

@@ -14,7 +14,7 @@ struct WideWriter {
   using Scalar = typename P::Scalar;
   using Sums = typename P::Sums;
 
-  char* staging;
+  typename P::Shared& shared;
   const Parameters<Scalar>& parameters;
   int consumer;
   int thread;  // in the warpgroup
@@ -51,7 +51,12 @@ struct WideWriter {
  private:
   static constexpr bool has_room = P::staging_bytes >= Patch<Scalar, 64, 64>::bytes;
   static constexpr int patch_width = has_room && !P::is_crowded && P::tile_y % 64 == 0 ? 64 : 32;
-  static_assert(Patch<Scalar, 64, patch_width>::bytes <= P::staging_bytes, "too little staging");
+  static constexpr bool has_registers =
+      P::consumers == 1 || (P::strips * P::tile_y <= 64 && !P::has_halves);
+  using OwnPatch = Patch<Scalar, 64, patch_width, P::is_crowded, has_registers ? 4 : 2>;
+  static_assert(OwnPatch::bytes <= P::staging_bytes, "too little staging");
+
+  __device__ __forceinline__ char* staging() const { return shared.staging[consumer]; }
 
   // The longest piece of a tile's column that a warp has staging for.
   template <int Length = P::tile_y>
@@ -74,7 +79,7 @@ struct WideWriter {
                     P::row_of(thread & -32, index / pieces % 2);
       const int y = work.y + index % pieces * length;
       if (y >= c.m) continue;
-      const Lines<Out, length> lines{staging + thread / 32 * (P::staging_bytes / 4),
+      const Lines<Out, length> lines{staging() + thread / 32 * (P::staging_bytes / 4),
                                      c.at<Out>(work.batch, y, x), spacing * c.leading, thread % 32};
       ptx::with_constant<P::strips * 2 * pieces>(index, [&](int constant) {
         const Scalar* values = sums[constant / (2 * pieces)] + constant % pieces * length / 2;
@@ -87,29 +92,44 @@ struct WideWriter {
     }
   }
 
-  // The general way: any epilogue, and both kinds of split-K.
+  // The general way: any epilogue, and both kinds of split-K. Patches go through staging one by
+  // one. A cluster's block has no further tile, so its patches all go to the ring at once.
   __device__ __forceinline__ void write_patches(Sums (&sums)[P::strips], const Work& work) {
-    const Patch<Scalar, 64, patch_width, P::is_crowded> patch{reinterpret_cast<Scalar*>(staging)};
-    constexpr int per_strip = P::tile_y / patch_width, count = patch_width / 2;
-    const bool in_cluster = parameters.schedule.cluster_slices > 1;
+    constexpr int per_strip = P::tile_y / patch_width, patches = P::strips * per_strip;
+    constexpr int count = patch_width / 2;
+    static_assert(P::consumers_per_stage * patches * OwnPatch::bytes <= sizeof(shared.stages));
+    const bool in_cluster = !P::alternates && parameters.schedule.cluster_slices > 1;
+    const int at_once = in_cluster ? patches : 1;
+    auto patch_of = [&](int index) {
+      char* ring = reinterpret_cast<char*>(shared.stages);
+      char* memory = in_cluster ? ring + (consumer * patches + index) * OwnPatch::bytes : staging();
+      return OwnPatch{reinterpret_cast<Scalar*>(memory)};
+    };
     if (thread == 0) ptx::wait_for_stores<0>();  // of an earlier tile's boxes
 #pragma unroll 1
-    for (int index = 0; index < P::strips * per_strip; ++index) {
-      Scalar values[count];
-      ptx::with_constant<P::strips * per_strip>(index, [&](int constant) {
-        memcpy(values, sums[constant / per_strip] + constant % per_strip * count, sizeof(values));
-      });
-      (in_cluster && index > 0) ? ptx::cluster_barrier() : P::synchronize(consumer);
-      specialise(parameters.swapped, [&](auto swapped) {
+    for (int first = 0; first < patches; first += at_once) {
+      in_cluster ? P::synchronize_tile() : P::synchronize(consumer);
+#pragma unroll 1
+      for (int index = first; index < first + at_once; ++index) {
+        Scalar values[count];
+        ptx::with_constant<patches>(index, [&](int constant) {
+          memcpy(values, sums[constant / per_strip] + constant % per_strip * count, sizeof(values));
+        });
+        specialise(parameters.swapped, [&](auto swapped) {
 #pragma unroll
-        for (int i = 0; i < count; ++i) {
-          patch.template at<decltype(swapped)::value>(P::row_of(thread, i / 2 % 2),
-                                                      P::column_of(thread, i)) = values[i];
-        }
-      });
+          for (int i = 0; i < count; ++i) {
+            patch_of(index).template at<decltype(swapped)::value>(
+                P::row_of(thread, i / 2 % 2), P::column_of(thread, i)) = values[i];
+          }
+        });
+      }
       in_cluster ? ptx::cluster_barrier() : P::synchronize(consumer);
-      patch.template store<Out, 128>(parameters, work, P::first_row(consumer, index / per_strip),
-                                     index % per_strip * patch_width, thread);
+#pragma unroll 1
+      for (int index = first; index < first + at_once; ++index) {
+        patch_of(index).template store<Out, 128>(parameters, work,
+                                                 P::first_row(consumer, index / per_strip),
+                                                 index % per_strip * patch_width, thread);
+      }
     }
   }
 };

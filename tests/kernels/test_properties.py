@@ -120,3 +120,27 @@ def test_a_block_goes_from_one_deep_tile_to_the_next(device, kind, name, options
     with mock.patch.object(device, "target", target):
         verdicts = verify(device, problem, [Planned(device, plan) for plan in plans])
     assert {(verdict.status, verdict.detail) for verdict in verdicts} == {("passed", "")}
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        ("sgemm", "wgmma_fp16x3_128x128_shallow"),
+        ("sgemm", "wgmma_tf32x3_64x16"),
+        ("dgemm", "wgmma_dmma_256x64"),
+        ("bf16gemm", "wgmma_192x192"),
+        ("bf16gemm", "wgmma_64x128"),
+        ("bf16gemm", "wgmma_64x64"),
+        ("bf16gemm", "wgmma_64x32"),
+        ("bf16gemm", "mma_64x64"),
+    ],
+)
+@pytest.mark.parametrize("slices", [2, 5])
+def test_slices_of_several_tiles_add_up_by_every_plan(device, kind, name, slices):
+    entry = entry_for(device, kind, name)
+    problem = Problem(entry.kind, "nt", 200, 136, 13 * entry.tile.depth, beta=2, bias=True)
+    plans = planner.plans(problem, entry, device.target, slices)
+    plans = [plan for plan in plans if plan.group in ((1, 1), (2, 1))]
+    assert any(plan.in_cluster for plan in plans) == (device.target.capability == 90)
+    verdicts = verify(device, problem, [Planned(device, plan) for plan in plans])
+    assert {(verdict.status, verdict.detail) for verdict in verdicts} == {("passed", "")}

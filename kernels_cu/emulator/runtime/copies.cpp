@@ -24,10 +24,14 @@ static void land(const Copy& copy) {
 
 void wait_for_copies(int pending) { current->copies.retire(pending, land); }
 
-constexpr int row_bytes = 128;  // of a box, and of its swizzle
+constexpr int row_bytes = 128;  // of the swizzle, and so from one row of a box to the next
 constexpr uint64 map_signature = 0x70616d726f736e74;
 
+static int width_of(const Box& box) { return box.map.box[0] * box.map.element_size; }
+
 static int bytes_of(const Box& box) { return box.map.box[1] * row_bytes; }
+
+static int moved_bytes(const Box& box) { return box.map.box[1] * width_of(box); }
 
 // Calls `visit(row, first byte within the row, global address, bytes)` for what is in the tensor.
 template <class Visit>
@@ -35,7 +39,7 @@ static void for_each_row(const Box& box, Visit visit) {
   const TensorMap& map = box.map;
   const long long size = map.element_size, inner = box.inner;
   const long long begin = inner < 0 ? -inner * size : 0, left = (map.shape[0] - inner) * size;
-  const long long end = left < row_bytes ? left : row_bytes;
+  const long long end = left < width_of(box) ? left : width_of(box);
   if (begin >= end || uint64(box.batch) >= map.shape[2]) return;
   for (uint64 row = 0; row < map.box[1]; ++row) {
     const uint64 outer = box.outer + row;
@@ -74,7 +78,9 @@ static void land(const Box& box) {
     for (Size i = 0; i < rows.size(); i += 4)
       write(&rows[i], narrow(Type::tf32, read<float>(&rows[i])));
   }
-  for (Size i = 0; i < rows.size(); i += 16) memcpy(piece_of(box, i), &rows[i], 16);
+  for (Size i = 0; i < rows.size(); i += 16) {
+    if (int(i % row_bytes) < width_of(box)) memcpy(piece_of(box, i), &rows[i], 16);
+  }
 }
 
 // A box, or else a plain run of bytes.
@@ -125,7 +131,7 @@ bool land_awaited_load() {
     const Load load = *place;
     loads.erase(place);
     load.box.shared ? land(load.box) : land(load.run);
-    deliver(load.barrier, load.box.shared ? bytes_of(load.box) : load.run.bytes);
+    deliver(load.barrier, load.box.shared ? moved_bytes(load.box) : load.run.bytes);
     return true;
   }
   return false;
