@@ -9,7 +9,7 @@ from gemm_cli.kernels.occupancy import blocks_per_multiprocessor, usable_multipr
 from gemm_cli.kernels.parameters import divide_up, round_up
 from gemm_cli.kernels.plan import LINE_BYTES, Plan
 
-_NEIGHBOURS = 8  # about how many multiprocessors can have their requests to L2 merged
+_HALF_MERGED = 8  # where a wave wants this many tiles of an operand, half its requests merge
 
 
 class Demand(NamedTuple):
@@ -143,7 +143,7 @@ def demand(plan: Plan, target: Target) -> Demand:
         activated_sums=(is_final and problem.epilogue not in ("none", "relu")) * sums,
         busy=min(1, plan.items / target.multiprocessors),
         l2_bytes=sum(
-            count * tiles / (tiles + _NEIGHBOURS)
+            count * tiles / (tiles + _HALF_MERGED)
             for (_, count), tiles in zip(l2_bytes, wanted, strict=True)
         ),
         unshared_bytes=sum(

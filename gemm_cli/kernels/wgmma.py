@@ -9,7 +9,7 @@ from gemm_cli.kernels.parameters import round_up
 from gemm_cli.problem import FP16, KINDS, Element, Kind
 from gemm_cli.resources import KERNEL_SOURCES
 
-ROW_BYTES = 128  # of a tile in shared memory, and of a TMA box
+ROW_BYTES = 128  # of a tile in shared memory, and of a TMA box at most
 STRIP_ROWS = 64
 _PREFIXES = {"fp16x3": "fp16x3_", "tf32x3": "tf32x3_", "fp64": "dmma_"}
 _GROUPS = ((2, 1), (1, 2), (2, 2), (4, 1), (1, 4))

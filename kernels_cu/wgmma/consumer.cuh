@@ -85,7 +85,7 @@ struct Consumer {
     }
   }
 
-  // After the block's and the writers'.
+  // After the block's and the writers'. Policy::synchronize_tile has 14.
   static constexpr int turn_barriers = 1 + P::consumers, gather_barrier = 15;
 };
 

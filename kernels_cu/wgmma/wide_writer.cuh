@@ -93,7 +93,7 @@ struct WideWriter {
   }
 
   // The general way: any epilogue, and both kinds of split-K. Patches go through staging one by
-  // one. A cluster's block has no further tile, so its patches all go to the ring at once.
+  // one. In a cluster of slices no further tile follows, so they all go to the ring at once.
   __device__ __forceinline__ void write_patches(Sums (&sums)[P::strips], const Work& work) {
     constexpr int per_strip = P::tile_y / patch_width, patches = P::strips * per_strip;
     constexpr int count = patch_width / 2;
