@@ -24,6 +24,10 @@ class Form(NamedTuple):
     is_split: bool = False  # into fp16x3's halves
     is_ragged: bool = False  # its lines do not end on a multiple of 16 bytes
 
+    def major(self, is_known: bool) -> str:
+        """As a template argument: see common/window.cuh."""
+        return "gemm::Major::" + (("k" if self.k_major else "rows") if is_known else "either")
+
 
 PACKED = Form(k_major=True, alignment=16)  # which every main loop can read
 SPLIT = PACKED._replace(is_split=True)  # what the split pass makes

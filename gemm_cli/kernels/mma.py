@@ -27,6 +27,16 @@ class MmaEntry(Entry):
     def resident_blocks(self) -> int:
         return self.blocks
 
+    @property
+    def knows_majors(self) -> bool:
+        """Whether each pair of majors has an instance.
+
+        One for all compiles in half the time, but its jumps to code that is not yet cached take up
+        to a microsecond. So this is for the tiles that Hopper's shortest problems get.
+        """
+        area = self.tile.x * self.tile.y
+        return self.math != "fp64" and area <= (64 * 64 if self.math == "int8" else 128 * 16)
+
     def obstacle(self, target: Target) -> str | None:
         needed = 89 if self.math == "fp8" else 80
         return f"needs compute capability {needed / 10}" if target.capability < needed else None
@@ -44,7 +54,7 @@ class MmaEntry(Entry):
             "gemm::tf32" if self.math == "tf32" else self.kind.input.cuda,
             self.kind.output.cuda,
             f"gemm::mma::Tiling<{tiling}>",
-            *(str(form.k_major).lower() for form in (x, y)),
+            *(form.major(self.knows_majors) for form in (x, y)),
             f"gemm::mma::Copies::{copies}",
         )
         return Kernel(
@@ -81,7 +91,6 @@ def _usual_tilings(kind: str) -> tuple[MmaEntry, ...]:
 
 ENTRIES: tuple[MmaEntry, ...] = (
     entry("dgemm", (128, 128), (64, 32), stages=4, blocks=1, specialised=True),
-    entry("dgemm", (128, 64), (64, 32), stages=4, blocks=2, specialised=True),
     entry("dgemm", (64, 64), (32, 32), stages=4, blocks=3, specialised=True),
     entry("dgemm", (32, 32), (16, 16), stages=4, blocks=3, step_bytes=256),
     entry("dgemm", (64, 16), (16, 16), stages=4, blocks=2, step_bytes=256),

@@ -41,14 +41,11 @@ class SimtEntry(Entry):
 
     def kernel(self, x: Form, y: Form) -> Kernel:
         tiling = ", ".join(map(str, (*self.tile, *self.thread_tile, self.unroll, self.blocks)))
-        majors = [
-            ("k" if form.k_major else "rows") if self.specialised else "either" for form in (x, y)
-        ]
         arguments = (
             self.kind.input.cuda,
             self.kind.output.cuda,
             f"gemm::simt::Tiling<{tiling}>",
-            *(f"gemm::simt::Major::{major}" for major in majors),
+            *(form.major(self.specialised) for form in (x, y)),
         )
         return Kernel(
             KERNEL_SOURCES / "simt" / "kernel.cu", f"gemm::simt::kernel<{', '.join(arguments)}>"

@@ -47,7 +47,7 @@ class WgmmaEntry(Entry):
         tiles = (x + y_rows) * ROW_BYTES * (2 if self.splits else 1)
         scales = 4 * (x + y if self.splits else 8)
         barriers = 24
-        staging = self.staging_kib * 1024 + 32
+        staging = self.staging_kib * 1024 + 64
         return self.stages * (tiles + scales + barriers) + self.consumers * staging
 
     @property
@@ -83,7 +83,8 @@ class WgmmaEntry(Entry):
             return None
         if x.k_major:
             return self._instance("shared")
-        if self.tile.x % self.tile.depth == 0 and not self.alternates:
+        is_worth_transposing = self.consumers > 1 and self.strips == 1  # else packing does as well
+        if is_worth_transposing and self.tile.x % self.tile.depth == 0:
             return self._instance("registers")
         return None
 
@@ -116,13 +117,14 @@ def entry(
         division, consumers = "rows", x // STRIP_ROWS // strips
     trades_registers = consumers > 1 and (strips + promotes) * y * kind.scalar.size > 512
     has_converter = math.startswith("tf32") and y <= 128 and division != "tiles"
+    has_storers = kind.output.size < 8 and y > 32
     return WgmmaEntry(
         kind=kind,
         name=f"wgmma_{_PREFIXES.get(math, '')}{x}x{y}{suffix}",
         math=math,
         tile=Tile(x, y, ROW_BYTES // (2 if math == "fp16x3" else kind.input.size)),
         stages=stages,
-        threads=consumers * 128 + (128 if trades_registers or has_converter else 32),
+        threads=consumers * 128 + (128 if trades_registers or has_converter or has_storers else 32),
         consumers=consumers,
         strips=strips,
         division=division,
@@ -137,37 +139,27 @@ def entry(
 # stage for staging, so that more of a tile is stored while the next is multiplied. For
 # `_alternating`, see wgmma/policy.cuh.
 type _Shape = tuple[int, int, int, int] | tuple[int, int, int, int, str]
-_SMALL: tuple[_Shape, ...] = (
-    (128, 128, 5, 33),
-    (128, 64, 8, 17),
-    (128, 32, 8, 9),
-    (64, 64, 12, 17),
-    (64, 32, 12, 9),
-    (64, 16, 12, 9),
-)
+_COMMON: tuple[_Shape, ...] = ((128, 128, 5, 33), (128, 32, 8, 9), (64, 32, 12, 9), (64, 16, 12, 9))
 _PLAIN: tuple[_Shape, ...] = (
     (128, 256, 4, 17),
     (192, 192, 4, 9),
     (128, 192, 4, 33, "_alternating"),
-    (128, 128, 5, 33, "_alternating"),
-    (128, 160, 5, 9),
-    (64, 192, 6, 17),
-    (64, 128, 8, 17),
-    (64, 96, 8, 17),
-    *_SMALL,
+    *_COMMON,
 )
+_ONE_STRIP: tuple[_Shape, ...] = ((64, 128, 8, 17), (64, 64, 12, 17))
+_SQUARE_ALTERNATING: _Shape = (128, 128, 5, 33, "_alternating")
+_HALF_SQUARE: _Shape = (128, 64, 8, 17)
+# Each shape adds a second or two to an install, so a kind lacks those that it would seldom use.
 _SHAPES: dict[tuple[str, str], tuple[_Shape, ...]] = {
     ("sgemm", "fp16x3"): (
         (128, 128, 3, 15),
         (128, 128, 2, 33, "_shallow"),
-        (128, 96, 3, 25),
         (128, 64, 4, 9),
     ),
     ("sgemm", "tf32x3"): (
         (128, 128, 4, 17),
         (128, 96, 5, 9),
         (128, 64, 6, 17),
-        (128, 32, 8, 9),
         (64, 64, 8, 17),
         (64, 32, 12, 9),
         (64, 16, 12, 9),
@@ -176,21 +168,21 @@ _SHAPES: dict[tuple[str, str], tuple[_Shape, ...]] = {
         (256, 64, 4, 33),
         (128, 64, 6, 33, "_alternating"),
         (128, 64, 6, 33),
-        (64, 64, 10, 33),
         (64, 32, 14, 17),
         (64, 16, 20, 9),
     ),
-    ("hgemm", "fp16"): _PLAIN,
-    ("wgemm", "fp16"): _PLAIN,
-    ("bf16gemm", "bf16"): _PLAIN,
-    ("igemm", "int8"): _PLAIN,
-    ("tf32gemm", "tf32"): _PLAIN,
+    ("hgemm", "fp16"): (*_PLAIN, *_ONE_STRIP),
+    ("wgemm", "fp16"): (*_PLAIN, *_ONE_STRIP, _SQUARE_ALTERNATING),
+    ("bf16gemm", "bf16"): (*_PLAIN, *_ONE_STRIP),
+    ("igemm", "int8"): (*_PLAIN, _SQUARE_ALTERNATING, _HALF_SQUARE),
+    ("tf32gemm", "tf32"): (*_PLAIN, *_ONE_STRIP, _HALF_SQUARE),
     ("fp8gemm", "fp8"): (
         (256, 128, 4, 17),
         (128, 192, 4, 17),
         (128, 160, 5, 17),
         (64, 128, 6, 33),
-        *_SMALL,
+        _HALF_SQUARE,
+        *_COMMON,
     ),
 }
 ENTRIES = tuple(

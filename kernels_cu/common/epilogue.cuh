@@ -17,6 +17,8 @@ struct Epilogue {
   __device__ __forceinline__ bool only_scales() const {
     return beta == 0 && !bias && activation == Activation::none;
   }
+  __device__ __forceinline__ bool changes_nothing() const { return only_scales() && alpha == 1; }
+  __device__ __forceinline__ bool is_smooth() const { return activation > Activation::relu; }
 
   // `old(i)` gives the value in C that values[i] replaces and `bias_of(i)` its bias; each is
   // called in order, and only if needed. The tests stand outside the loops, so an unused feature
@@ -53,15 +55,9 @@ struct Epilogue {
     if (activation == Activation::relu) {
 #pragma unroll
       for (Scalar& value : values) value = relu(value);
-    } else if (activation != Activation::none) {
+    } else if (is_smooth()) {
       if constexpr (!same<Scalar, int>) activate_smoothly(values);
     }
-  }
-
- private:
-  __device__ __forceinline__ static Scalar relu(Scalar value) {
-    if constexpr (same<Scalar, float>) return ptx::larger_or_nan(value, 0);
-    return value < 0 ? 0 : value;
   }
 
   // All three are a logistic function of an odd polynomial, times x or times 1. That includes
@@ -79,6 +75,12 @@ struct Epilogue {
       const Scalar factor = activation == Activation::sigmoid ? Scalar(1) : x;
       values[i] = factor * logistic(exponent);
     }
+  }
+
+ private:
+  __device__ __forceinline__ static Scalar relu(Scalar value) {
+    if constexpr (same<Scalar, float>) return ptx::larger_or_nan(value, 0);
+    return value < 0 ? 0 : value;
   }
 };
 

@@ -5,6 +5,14 @@
 
 namespace gemm {
 
+// What a kernel knows of an operand. To test at run time costs a little, and saves instances.
+enum class Major { k, rows, either };
+
+template <Major Known>
+__device__ __forceinline__ bool is_k_major(const Operand& operand) {
+  return Known == Major::either ? operand.k_major : Known == Major::k;
+}
+
 // Starts at the work's first row and first k. In memory it is a series of lines, `leading` apart:
 // rows if the operand is k-major, and otherwise one line for each k.
 template <class Element>
@@ -16,13 +24,13 @@ struct Window {
   bool k_major;
   bool aligned;  // every line starts on a multiple of 16 bytes
 
-  __device__ __forceinline__ Window(const Operand& operand, bool is_k_major, int batch,
+  __device__ __forceinline__ Window(const Operand& operand, bool has_k_major, int batch,
                                     int first_row, int first_k, int last_k)
       : first(static_cast<const Element*>(operand.data) + batch * operand.batch_stride),
         leading(operand.leading),
         rows(operand.rows - first_row),
         depth(last_k - first_k),
-        k_major(is_k_major),
+        k_major(has_k_major),
         aligned((reinterpret_cast<uint64>(first) | leading * sizeof(Element)) % 16 == 0) {
     first = at(first_row, first_k);
   }

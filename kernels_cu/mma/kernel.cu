@@ -1,6 +1,6 @@
 // The mma family (sm_80 and later): asynchronous copies keep several steps of X and Y on their way
 // into shared memory, while each warp multiplies its part of the tile on tensor cores.
-#include "common/store_tile.cuh"
+#include "common/patch.cuh"
 #include "mma/panel.cuh"
 #include "mma/product.cuh"
 
@@ -19,44 +19,47 @@ struct Tiling {
 // choose at run time saves instances, but the branch keeps the copies from hiding between the mmas.
 enum class Copies { wide, narrow, either };
 
-template <class Input, class Out, class Tile, bool XKMajor, bool YKMajor, Copies Width>
-__global__ void __launch_bounds__(Tile::threads, Tile::blocks)
-    kernel(const __grid_constant__ Parameters<Sum<Input>> parameters) {
+// Starts the copies of an operand's next step. After the last one, they read nothing.
+template <class Tile, Copies Width, int Rows, bool KMajor, class Input>
+__device__ __forceinline__ void fill(char* destination, Window<Input>& window) {
+  using Own = Panel<Input, Rows, Tile::depth, KMajor, false>;
+  window.k_major = KMajor;  // now as a constant
+  if (Width == Copies::either ? Own::suits_wide_copies(window) : Width == Copies::wide) {
+    Own::template copy<Tile::threads, 16, 64>(destination, window);
+  } else {
+    // A loop keeps the compiler from turning the choice into a long run of predicates.
+    constexpr int unroll = Width == Copies::either ? 8 : 64;
+    Own::template copy<Tile::threads, larger(4, sizeof(Input)), unroll>(destination, window);
+  }
+  window.advance(Tile::depth);
+}
+
+// A stage is X's panel and then Y's.
+template <class Input, class Tile>
+__device__ __forceinline__ char* panel_of(int stage, bool is_y) {
+  constexpr int row_bytes = Tile::depth * sizeof(Input);
+  return ptx::dynamic_shared() + (stage * (Tile::x + Tile::y) + is_y * Tile::x) * row_bytes;
+}
+
+// Takes over once every stage is being filled, and leaves the sums in the patch.
+template <class Tile, Copies Width, bool XKMajor, bool YKMajor, class Input>
+__device__ __forceinline__ void multiply_tile(const Parameters<Sum<Input>>& parameters, Work& work,
+                                              Windows<Input, Tile::depth> windows,
+                                              Patch<Sum<Input>, Tile::x, Tile::y> patch) {
   using PanelX = Panel<Input, Tile::x, Tile::depth, XKMajor, true>;
   using PanelY = Panel<Input, Tile::y, Tile::depth, YKMajor, false>;
-  constexpr int stage_bytes = PanelX::bytes + PanelY::bytes;
   constexpr int count_x = Tile::warp_x / 16, count_y = Tile::warp_y / 16;
   constexpr int substeps = Tile::depth / fragment_depth<Input>;
   static_assert(substeps % 2 == 0, "the two sets of fragments take turns within a step");
 
-  Work work = parameters.schedule[blockIdx.x];
-  const int steps = work.last_step - work.first_step, warp = threadIdx.x / 32;
+  const int warp = threadIdx.x / 32;
   const int warp_x = warp % (Tile::x / Tile::warp_x) * Tile::warp_x;
   const int warp_y = warp / (Tile::x / Tile::warp_x) * Tile::warp_y;
-  char* const shared = ptx::dynamic_shared();
-  Windows<Input, Tile::depth> windows(parameters, work, XKMajor, YKMajor);
-  if (!parameters.begin()) return;
-
-  // Starts the copies of the next step. After the last one, they read nothing.
-  auto fill = [&](int stage) {
-    auto copy = [](auto panel, char* destination, Window<Input>& window) {
-      if (Width == Copies::either ? panel.suits_wide_copies(window) : Width == Copies::wide) {
-        panel.template copy<Tile::threads, 16, 64>(destination, window);
-      } else {
-        // A loop keeps the compiler from turning the choice into a long run of predicates.
-        constexpr int unroll = Width == Copies::either ? 8 : 64;
-        panel.template copy<Tile::threads, larger(4, sizeof(Input)), unroll>(destination, window);
-      }
-      window.advance(Tile::depth);
-    };
-    copy(PanelX{}, shared + stage * stage_bytes, windows.x);
-    copy(PanelY{}, shared + stage * stage_bytes + PanelX::bytes, windows.y);
-  };
 
   // Two sets of fragments: one is loaded while the other is multiplied.
   Fragment<Input> x[2][count_x], y[2][count_y];
   auto load = [&](int stage, int substep) {
-    char* panels = shared + stage * stage_bytes;
+    char* panels = panel_of<Input, Tile>(stage, false);
     const int set = substep % 2, k = substep * fragment_depth<Input>;
 #pragma unroll
     for (int j = 0; j < count_y; ++j) {
@@ -66,18 +69,12 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
     for (int i = 0; i < count_x; ++i) PanelX::load(x[set][i], panels, warp_x, 16 * i, k);
   };
 
-  // Fill every stage. A step is one group of copies, even an empty one, so that waits can count.
-#pragma unroll 1
-  for (int stage = 0; stage < Tile::stages; ++stage) {
-    if (stage < steps) fill(stage);
-    ptx::commit_copies();
-  }
   ptx::wait_for_copies<Tile::stages - 1>();
   __syncthreads();
   load(0, 0);
 
   Sum<Input> sums[count_x][2 * count_y][4] = {};
-  int left = steps;
+  int left = work.last_step - work.first_step;
 #pragma unroll 1
   for (int stage = 0; left > 0; --left) {
 #pragma unroll
@@ -91,7 +88,8 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
         __syncthreads();
         const int next = stage + 1 == Tile::stages ? 0 : stage + 1;
         load(next, 0);
-        fill(stage);
+        fill<Tile, Width, Tile::x, XKMajor>(panel_of<Input, Tile>(stage, false), windows.x);
+        fill<Tile, Width, Tile::y, YKMajor>(panel_of<Input, Tile>(stage, true), windows.y);
         ptx::commit_copies();
         stage = next;
       }
@@ -119,7 +117,8 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
   auto y_of = [&](int n) {
     return warp_y + n / 8 % count_y * 16 + PanelY::row_of(2 * t + n % 2, n / 4 % 2);
   };
-  store_tile<Out, Tile::threads, Tile::x, Tile::y, 1>(parameters, work, [&](int, auto at) {
+  __syncthreads();
+  patch.fill(parameters.swapped, [&](auto at) {
     [[maybe_unused]] float doubt = 0;  // NaN if a sum of tf32x3 is not finite
 #pragma unroll
     for (int n = 0; n < count; ++n) {
@@ -139,6 +138,45 @@ __global__ void __launch_bounds__(Tile::threads, Tile::blocks)
       }
     }
   });
+}
+
+template <class Input, class Out, class Tile, Major MajorX, Major MajorY, Copies Width>
+__global__ void __launch_bounds__(Tile::threads, Tile::blocks)
+    kernel(const __grid_constant__ Parameters<Sum<Input>> parameters) {
+  const bool x_k_major = is_k_major<MajorX>(parameters.x),
+             y_k_major = is_k_major<MajorY>(parameters.y);
+  constexpr bool knows_x = MajorX != Major::either, knows_y = MajorY != Major::either;
+  Work work = parameters.schedule[blockIdx.x];
+  Windows<Input, Tile::depth> windows(parameters, work, x_k_major, y_k_major);
+  if (!parameters.begin()) return;
+
+  // A step is one group of copies, even an empty one, so that waits can count.
+#pragma unroll 1
+  for (int stage = 0; stage < Tile::stages; ++stage) {
+    if (stage < work.last_step - work.first_step) {
+      specialise<knows_x, MajorX == Major::k>(x_k_major, [&](auto x) {
+        fill<Tile, Width, Tile::x, decltype(x)::value>(panel_of<Input, Tile>(stage, false),
+                                                       windows.x);
+      });
+      specialise<knows_y, MajorY == Major::k>(y_k_major, [&](auto y) {
+        fill<Tile, Width, Tile::y, decltype(y)::value>(panel_of<Input, Tile>(stage, true),
+                                                       windows.y);
+      });
+    }
+    ptx::commit_copies();
+  }
+
+  const Patch<Sum<Input>, Tile::x, Tile::y> patch{
+      reinterpret_cast<Sum<Input>*>(ptx::dynamic_shared())};
+  specialise<knows_x, MajorX == Major::k>(x_k_major, [&](auto x) {
+    // For a square tile, a k-major X with another Y is the same work as with the two swapped.
+    constexpr bool XKMajor = decltype(x)::value;
+    specialise<knows_y || (XKMajor && Tile::x == Tile::y), MajorY != Major::rows>(
+        y_k_major, [&](auto y) {
+          multiply_tile<Tile, Width, XKMajor, decltype(y)::value>(parameters, work, windows, patch);
+        });
+  });
+  patch.template store_for_block<Out, Tile::threads>(parameters, work, 0);
 }
 
 }  // namespace gemm::mma

@@ -18,7 +18,9 @@ __device__ __forceinline__ Bits<Value> load_if(bool exists, const Value* address
   asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p ld.global." type " %0, [%1]; }" \
                : bind(bits)                                                              \
                : "l"(address), "r"(int(exists)))
-  if constexpr (sizeof(Value) == 2) {
+  if constexpr (sizeof(Value) == 1) {
+    GEMM_LOAD("u8", "+r");
+  } else if constexpr (sizeof(Value) == 2) {
     GEMM_LOAD("u16", "+r");
   } else if constexpr (sizeof(Value) == 4) {
     GEMM_LOAD("u32", "+r");

@@ -1,7 +1,7 @@
 // The simt family: no tensor cores. Each thread keeps a small tile of sums in registers, and adds
 // to it one outer product for each word of k. Everything is double-buffered: the next step comes
 // from global memory, and the next word from shared memory, while the present one is multiplied.
-#include "common/store_tile.cuh"
+#include "common/patch.cuh"
 #include "simt/panel.cuh"
 #include "simt/total.cuh"
 
@@ -36,14 +36,6 @@ struct Share {
     }
   }
 };
-
-// Majors matter only to the loads. To test them at run time costs a little, and saves instances.
-enum class Major { k, rows, either };
-
-template <Major Known>
-__device__ __forceinline__ bool is_k_major(const Operand& operand) {
-  return Known == Major::either ? operand.k_major : Known == Major::k;
-}
 
 template <class Input, class Out, class Tile, Major MajorX, Major MajorY>
 __device__ __forceinline__ void compute(const Parameters<Sum<Input>>& parameters,
@@ -125,19 +117,25 @@ __device__ __forceinline__ void compute(const Parameters<Sum<Input>>& parameters
 
   // One patch for each of a thread's runs along y keeps the largest tile within 64 KB.
   constexpr int parts = share_y.runs, run = share_y.run;
-  store_tile<Out, Tile::threads, Tile::x, Tile::y, parts>(parameters, work, [&](int part, auto at) {
+  const Patch<Sum<Input>, Tile::x, Tile::y / parts> patch{reinterpret_cast<Sum<Input>*>(shared)};
+#pragma unroll 1
+  for (int part = 0; part < parts; ++part) {
+    __syncthreads();
+    patch.fill(parameters.swapped, [&](auto at) {
 #pragma unroll
-    for (int j = 0; j < Tile::thread_y; ++j) {
-      if (j / run != part) continue;
+      for (int j = 0; j < Tile::thread_y; ++j) {
+        if (j / run != part) continue;
 #pragma unroll
-      for (int i = 0; i < Tile::thread_x; ++i) {
-        // One at a time: a wide store would tie sums to neighbouring registers, whose banks then
-        // clash with the factors' in the main loop.
-        volatile Sum<Input>& place = at(share_x.row(i), share_y.row(j % run));
-        place = totals[j][i].sum;
+        for (int i = 0; i < Tile::thread_x; ++i) {
+          // One at a time: a wide store would tie sums to neighbouring registers, whose banks then
+          // clash with the factors' in the main loop.
+          volatile Sum<Input>& place = at(share_x.row(i), share_y.row(j % run));
+          place = totals[j][i].sum;
+        }
       }
-    }
-  });
+    });
+    patch.template store_for_block<Out, Tile::threads>(parameters, work, part * (Tile::y / parts));
+  }
 }
 
 // There is usually a block for each item. As a fallback that seldom runs, it gets just one wave.

@@ -3,6 +3,7 @@
 
 #include "common/types.cuh"
 #include "common/window.cuh"
+#include "ptx/load.cuh"
 
 namespace gemm::simt {
 
@@ -89,7 +90,11 @@ struct Panel {
             const int along = KMajor ? i * word_depth : i;
             const bool inside = KMajor ? rows_left > 0 && along + k < depth_left
                                        : along < rows_left && k < depth_left;
-            if (!Whole && inside) line[i] = first[along];
+            if constexpr (!Whole && word_depth > 1) {
+              line[i] = from_bits<Element>(ptx::load_if(inside, first + along));  // there are many
+            } else if (!Whole && inside) {
+              line[i] = first[along];
+            }
             insert(pieces[p][i], k, line[i]);
           }
         }

@@ -1,6 +1,6 @@
 // Split-K's last pass: adds up each tile's partial sums, in a fixed order, and applies the
 // epilogue.
-#include "common/patch.cuh"
+#include "common/runs.cuh"
 
 namespace gemm {
 
@@ -50,16 +50,7 @@ __global__ void __launch_bounds__(reduce_threads, 4)
   }
 
   if (!is_inside || member > 0) return;
-  if (c.leading % length == 0 && row + length <= c.m) {
-    write_runs<Out, 1, length>(parameters, sums, work.batch, row, column, 0, c.n);
-  } else {
-#pragma unroll
-    for (int i = 0; i < length; ++i) {
-      Scalar sum[] = {sums[i]};
-      if (row + i < c.m)
-        write_runs<Out, 1, 1>(parameters, sum, work.batch, row + i, column, 0, c.n);
-    }
-  }
+  write_runs<Out, 1, length>(parameters, sums, work.batch, row, column, 0, c.n);
 }
 
 }  // namespace gemm

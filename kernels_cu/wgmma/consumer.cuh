@@ -7,14 +7,18 @@
 
 namespace gemm::wgmma {
 
-// Queues one step's instructions. `x` is a descriptor or fragments.
-template <class P, class X>
-__device__ __forceinline__ void queue(typename P::Sums& sums, const X& x, Descriptor<> y,
+// Queues one step's instructions.
+template <class P, bool XKMajor, bool YKMajor>
+__device__ __forceinline__ void queue(typename P::Sums& sums, Descriptor<XKMajor> x,
+                                      Descriptor<YKMajor> y, bool accumulate) {
+  ptx::four_wgmmas<typename P::Input, !XKMajor, !YKMajor, x.stride, y.stride>(sums, x.bits(),
+                                                                              y.bits(), accumulate);
+}
+
+template <class P>
+__device__ __forceinline__ void queue(typename P::Sums& sums, const Fragments& x, Descriptor<> y,
                                       bool accumulate) {
-#pragma unroll
-  for (int i = 0; i < instructions_per_step; ++i) {
-    ptx::wgmma<typename P::Input>(sums, x[i], y[i], accumulate || i > 0);
-  }
+  ptx::four_wgmmas<typename P::Input, y.stride>(sums, x, y.bits(), accumulate);
 }
 
 template <class P>

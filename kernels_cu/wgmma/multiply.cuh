@@ -28,12 +28,8 @@ __device__ __forceinline__ void multiply_back_to_back(Consumer<P>& consumer,
     consumer.wait_for_stage();
     ptx::wgmma_fence();
 #pragma unroll
-    for (int i = 0; i < instructions_per_step; ++i) {
-#pragma unroll
-      for (int strip = 0; strip < P::strips; ++strip) {
-        ptx::wgmma<typename P::Input, !XKMajor, !YKMajor>(
-            sums[strip], (x + strip * 64 * row_bytes)[i], y[i], step > 0 || i > 0);
-      }
+    for (int strip = 0; strip < P::strips; ++strip) {
+      queue<P>(sums[strip], x + strip * 64 * row_bytes, y, step > 0);
     }
     ptx::wgmma_commit();
     ptx::wgmma_wait<1>();
@@ -44,8 +40,6 @@ __device__ __forceinline__ void multiply_back_to_back(Consumer<P>& consumer,
   if (P::alternates || (staggers && consumer.index + 1 < P::consumers)) consumer.pass_turn();
   ptx::wgmma_wait<0>();
   consumer.release(previous);
-#pragma unroll
-  for (typename P::Sums& strip : sums) ptx::pin(strip);
 }
 
 // Each step needs work on its registers before or after the tensor cores have them. While one
@@ -116,6 +110,10 @@ __device__ __forceinline__ void multiply(Consumer<P>& consumer, typename P::Sums
       multiply_back_to_back<x_k_major, y_k_major || P::has_converter>(consumer, sums, steps);
     }
   });
+  if constexpr (!P::has_doubles && !P::promotes) {
+#pragma unroll
+    for (typename P::Sums& strip : sums) ptx::pin(strip);
+  }
 }
 
 }  // namespace gemm::wgmma

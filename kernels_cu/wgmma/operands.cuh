@@ -16,6 +16,7 @@ using Fragments = uint32[instructions_per_step][4];  // a lane's share of one st
 // where rows of the operand run along memory, its boxes of 64 are 8192 bytes apart.
 template <bool KMajor = true>
 struct Descriptor {
+  static constexpr int stride = (KMajor ? 32 : 2048) / 16;  // from one instruction to the next
   uint32 start;
 
   __device__ __forceinline__ explicit Descriptor(const char* tile)
@@ -27,9 +28,9 @@ struct Descriptor {
     return moved;
   }
 
-  __device__ __forceinline__ uint64 operator[](int instruction) const {
+  __device__ __forceinline__ uint64 bits() const {
     constexpr uint64 swizzle_128 = 1ull << 62, group_stride = 1024ull / 16 << 32;
-    return swizzle_128 | group_stride | (start + instruction * (KMajor ? 32 : 2048) / 16);
+    return swizzle_128 | group_stride | start;
   }
 };
 

@@ -105,7 +105,6 @@ struct WideWriter {
       char* memory = in_cluster ? ring + (consumer * patches + index) * OwnPatch::bytes : staging();
       return OwnPatch{reinterpret_cast<Scalar*>(memory)};
     };
-    if (thread == 0) ptx::wait_for_stores<0>();  // of an earlier tile's boxes
 #pragma unroll 1
     for (int first = 0; first < patches; first += at_once) {
       in_cluster ? P::synchronize_tile() : P::synchronize(consumer);
@@ -115,11 +114,10 @@ struct WideWriter {
         ptx::with_constant<patches>(index, [&](int constant) {
           memcpy(values, sums[constant / per_strip] + constant % per_strip * count, sizeof(values));
         });
-        specialise(parameters.swapped, [&](auto swapped) {
+        patch_of(index).fill(parameters.swapped, [&](auto at) {
 #pragma unroll
           for (int i = 0; i < count; ++i) {
-            patch_of(index).template at<decltype(swapped)::value>(
-                P::row_of(thread, i / 2 % 2), P::column_of(thread, i)) = values[i];
+            at(P::row_of(thread, i / 2 % 2), P::column_of(thread, i)) = values[i];
           }
         });
       }

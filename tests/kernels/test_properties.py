@@ -89,8 +89,11 @@ def test_a_kernel_is_right_by_any_plan(device, device_name, entry):
     ("kind", "name"),
     [
         ("sgemm", "wgmma_fp16x3_128x128"),
+        ("sgemm", "wgmma_tf32x3_128x96"),  # its storers are its converters too
         ("wgemm", "wgmma_128x256"),
+        ("wgemm", "wgmma_128x128_alternating"),
         ("bf16gemm", "wgmma_128x256"),
+        ("bf16gemm", "wgmma_192x192"),  # each consumer has a single slot
         ("igemm", "wgmma_128x256"),
         ("fp8gemm", "wgmma_256x128"),
     ],
@@ -115,7 +118,7 @@ def test_a_block_goes_from_one_deep_tile_to_the_next(device, kind, name, options
         plan
         for plan in planner.plans(problem, entry, target)
         if plan.group in ((1, 1), (2, 1)) and (plan.slices == 1 or plan.whole_tiles)
-        if not plan.through_registers
+        if entry.math == "tf32x3" or not plan.through_registers
     ]
     with mock.patch.object(device, "target", target):
         verdicts = verify(device, problem, [Planned(device, plan) for plan in plans])

@@ -40,15 +40,20 @@ void start_wgmma(Scalar (&d)[Count], uint64 a, const uint32* a_registers, uint64
                   site);
 }
 
-template <class Input, bool TransposeA = false, bool TransposeB = false, class Scalar, int Count>
-void wgmma(Scalar (&d)[Count], uint64 a, uint64 b, bool accumulate, emulator::Site site = {}) {
-  start_wgmma<Input, TransposeA, TransposeB>(d, a, nullptr, b, accumulate, site);
+template <class Input, bool TransposeA, bool TransposeB, int ABy, int BBy, class Scalar, int Count>
+void four_wgmmas(Scalar (&d)[Count], uint64 a, uint64 b, bool accumulate,
+                 emulator::Site site = {}) {
+  for (int i = 0; i < 4; ++i, a += ABy, b += BBy) {
+    start_wgmma<Input, TransposeA, TransposeB>(d, a, nullptr, b, accumulate || i > 0, site);
+  }
 }
 
-template <class Input, class Scalar, int Count>
-void wgmma(Scalar (&d)[Count], const uint32 (&a)[4], uint64 b, bool accumulate,
-           emulator::Site site = {}) {
-  start_wgmma<Input, false, false>(d, 0, a, b, accumulate, site);
+template <class Input, int BBy, class Scalar, int Count>
+void four_wgmmas(Scalar (&d)[Count], const uint32 (&a)[4][4], uint64 b, bool accumulate,
+                 emulator::Site site = {}) {
+  for (int i = 0; i < 4; ++i, b += BBy) {
+    start_wgmma<Input, false, false>(d, 0, a[i], b, accumulate || i > 0, site);
+  }
 }
 
 }  // namespace gemm::ptx

@@ -1,0 +1,55 @@
+// Sums to C from registers, a few neighbours in a column at a time, at any alignment.
+#pragma once
+
+#include "common/parameters.cuh"
+#include "ptx/load.cuh"
+
+namespace gemm {
+
+// Applies the epilogue to `Groups` runs of `Length` sums and writes them to C. Run g starts at
+// (row, column + g * column_step), where `row` is a multiple of the length. What lies below C, or
+// from column `column_limit` on, is dropped.
+template <class Out, int Groups, int Length, class Scalar>
+__device__ __forceinline__ void write_runs(const Parameters<Scalar>& parameters,
+                                           Scalar (&sums)[Groups * Length], int batch, int row,
+                                           int column, int column_step, int column_limit) {
+  using Run = Vector<Out, Length>;
+  const Output& c = parameters.c;
+  Out* first = c.at<Out>(batch, row, column);
+  auto run = [&](int g) { return first + g * (column_step * c.leading); };
+  auto length_of = [&](int g) { return column + g * column_step < column_limit ? c.m - row : 0; };
+
+  const Out* bias = static_cast<const Out*>(parameters.epilogue.bias);
+  auto load = [](bool exists, const Out* place) {
+    return widen(from_bits<Out>(ptx::load_if(exists, place)));
+  };
+  Scalar olds[Groups * Length], biases[Length];
+  if (parameters.epilogue.beta != 0) {
+#pragma unroll
+    for (int i = 0; i < Groups * Length; ++i) {
+      olds[i] = load(i % Length < length_of(i / Length), run(i / Length) + i % Length);
+    }
+  }
+  auto bias_of = [&](int i) {
+    if (i < Length) biases[i] = load(row + i < c.m, bias + row + i);
+    return biases[i % Length];
+  };
+  parameters.epilogue(sums, [&](int i) { return olds[i]; }, bias_of);
+
+  if (c.leading % Length == 0 && row + Length <= c.m) {
+#pragma unroll
+    for (int g = 0; g < Groups; ++g) {
+      Run result;
+#pragma unroll
+      for (int i = 0; i < Length; ++i) result[i] = narrow<Out>(sums[g * Length + i]);
+      if (length_of(g) > 0) *reinterpret_cast<Run*>(run(g)) = result;
+    }
+  } else {
+#pragma unroll
+    for (int i = 0; i < Groups * Length; ++i) {
+      if (i % Length < length_of(i / Length)) run(i / Length)[i % Length] = narrow<Out>(sums[i]);
+    }
+  }
+}
+
+}  // namespace gemm
