@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gemm_cli.device.interface import H200, Target
 from gemm_cli.kernels import placement
 from gemm_cli.kernels.occupancy import blocks_per_multiprocessor, usable_multiprocessors
-from gemm_cli.kernels.parameters import divide_up, round_up
+from gemm_cli.kernels.parameters import divide_up
 from gemm_cli.kernels.plan import LINE_BYTES, Plan
 
 _HALF_MERGED = 8  # where a wave wants this many tiles of an operand, half its requests merge
@@ -77,11 +77,8 @@ def demand(plan: Plan, target: Target) -> Demand:
     x, y = plan.operands
     along_x, along_y = plan.tile_counts
     rows = x.rows / along_x, y.rows / along_y
-    # A wide tile that is not k-major comes in whole lines, with some of its neighbour's rows.
-    y_box = tile.y if y.k_major else round_up(tile.y, min(tile.y, LINE_BYTES // size))
-    loaded = rows[0], min(y.rows, rows[1] * y_box / tile.y)
-    requested = loaded[0] / plan.group[1], loaded[1] / plan.group[0]
-    shares = tile.x / plan.group[1], y_box / plan.group[0]
+    requested = rows[0] / plan.group[1], rows[1] / plan.group[0]
+    shares = tile.x / plan.group[1], tile.y / plan.group[0]
     spare = along_x * tile.x - x.rows, along_y * tile.y - y.rows
     inside_k = problem.k / (plan.steps * tile.depth)
     sides = ((x, tile.x * row_bytes), (y, tile.y * row_bytes))
@@ -115,7 +112,7 @@ def demand(plan: Plan, target: Target) -> Demand:
         alternates=entry.alternates,
         multiplies=area * tile.depth,
         tile_bytes=(tile.x + tile.y) * row_bytes,
-        loaded_bytes=sum(loaded) * row_bytes,
+        loaded_bytes=sum(rows) * row_bytes,
         requested_bytes=sum(requested) * row_bytes,
         outside_bytes=(sum(shares) - sum(requested) * inside_k) * row_bytes,
         edge_bytes=sum(map(min, shares, spare, strict=True)) * row_bytes / (whole + others),

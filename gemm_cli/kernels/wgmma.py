@@ -5,7 +5,6 @@ from typing import ClassVar
 
 from gemm_cli.device.interface import Kernel, Target
 from gemm_cli.kernels.entry import Entry, Form, Tile
-from gemm_cli.kernels.parameters import round_up
 from gemm_cli.problem import FP16, KINDS, Element, Kind
 from gemm_cli.resources import KERNEL_SOURCES
 
@@ -41,9 +40,8 @@ class WgmmaEntry(Entry):
     def shared_bytes(self) -> int:
         x, y, depth = self.tile
         has_parts = self.math == "tf32x3"
-        y_rows = round_up(y, depth if self.kind.input.size == 2 or self.has_converter else 1) * (
-            1 + has_parts
-        )
+        takes_any_y = self.kind.input.size == 2 or self.has_converter
+        y_rows = (max(y, depth) if takes_any_y else y) * (1 + has_parts)
         tiles = (x + y_rows) * ROW_BYTES * (2 if self.splits else 1)
         scales = 4 * (x + y if self.splits else 8)
         barriers = 24

@@ -45,7 +45,8 @@ struct Patch {
   template <class Out, int Threads>
   __device__ __forceinline__ void store(const Parameters<Scalar>& parameters, const Work& work,
                                         int x, int y, int thread) const {
-    static_assert(Threads % larger(X, Y) == 0, "the threads must cover whole columns");
+    static_assert(Threads >= larger(X, Y) && (Threads & (Threads - 1)) == 0,
+                  "the threads must cover whole columns, and their passes the whole patch");
     const bool swapped = parameters.swapped;
     const Output& c = parameters.c;
     const int row = swapped ? work.y + y : work.x + x, column = swapped ? work.x + x : work.y + y;

@@ -18,13 +18,22 @@ __device__ __forceinline__ void write_runs(const Parameters<Scalar>& parameters,
   Out* first = c.at<Out>(batch, row, column);
   auto run = [&](int g) { return first + g * (column_step * c.leading); };
   auto length_of = [&](int g) { return column + g * column_step < column_limit ? c.m - row : 0; };
+  const bool is_whole = c.leading % Length == 0 && row + Length <= c.m;
 
   const Out* bias = static_cast<const Out*>(parameters.epilogue.bias);
   auto load = [](bool exists, const Out* place) {
     return widen(from_bits<Out>(ptx::load_if(exists, place)));
   };
   Scalar olds[Groups * Length], biases[Length];
-  if (parameters.epilogue.beta != 0) {
+  if (parameters.epilogue.beta != 0 && is_whole) {
+#pragma unroll
+    for (int g = 0; g < Groups; ++g) {
+      Run old = {};
+      if (length_of(g) > 0) old = *reinterpret_cast<const Run*>(run(g));
+#pragma unroll
+      for (int i = 0; i < Length; ++i) olds[g * Length + i] = widen(old[i]);
+    }
+  } else if (parameters.epilogue.beta != 0) {
 #pragma unroll
     for (int i = 0; i < Groups * Length; ++i) {
       olds[i] = load(i % Length < length_of(i / Length), run(i / Length) + i % Length);
@@ -36,7 +45,7 @@ __device__ __forceinline__ void write_runs(const Parameters<Scalar>& parameters,
   };
   parameters.epilogue(sums, [&](int i) { return olds[i]; }, bias_of);
 
-  if (c.leading % Length == 0 && row + Length <= c.m) {
+  if (is_whole) {
 #pragma unroll
     for (int g = 0; g < Groups; ++g) {
       Run result;

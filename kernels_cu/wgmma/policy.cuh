@@ -94,8 +94,7 @@ struct Policy {
   // An operand that is not k-major comes in square boxes, so its tile is whole boxes. A tile
   // narrower than that gets a narrower box, whose lines still lie 128 bytes apart.
   static constexpr int x_bytes = tile_x * row_bytes;
-  static constexpr int y_bytes =
-      (takes_any_y ? divide_up(tile_y, depth) * depth : tile_y) * row_bytes;
+  static constexpr int y_bytes = (takes_any_y ? larger(tile_y, depth) : tile_y) * row_bytes;
 
   static_assert(Width == 16 || (Width % 32 == 0 && Width <= 192) || Width == 256,
                 "not a width that is written");

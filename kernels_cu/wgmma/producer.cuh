@@ -32,9 +32,8 @@ struct Producer {
  private:
   template <bool XKMajor, bool YKMajor>
   __device__ __forceinline__ void load(const Work& work) {
-    constexpr int x_bytes = P::planes * P::x_bytes;
-    constexpr bool is_exact = YKMajor || P::tile_y < P::depth;
-    constexpr int y_bytes = P::planes * (is_exact ? P::tile_y * row_bytes : P::y_bytes);
+    static_assert(YKMajor || P::tile_y < P::depth || P::tile_y % P::depth == 0, "not whole boxes");
+    constexpr int tile_bytes = P::planes * (P::tile_x + P::tile_y) * row_bytes;
     constexpr int scale_bytes =
         sizeof(float) * ((P::feed == Feed::split) * P::tile_x + P::has_halves * P::tile_y);
     const Group& group = parameters.schedule.group;
@@ -47,7 +46,7 @@ struct Producer {
       auto& stage = shared.stages[cursor.stage];
       ptx::Barrier* full = &shared.full[cursor.stage];
       ptx::wait(&shared.empty[cursor.stage], cursor.parity ^ 1);
-      ptx::arrive_expecting(full, x_bytes + y_bytes + scale_bytes);
+      ptx::arrive_expecting(full, tile_bytes + scale_bytes);
 #pragma unroll
       for (int plane = 0; plane < P::planes; ++plane) {
         const int k = (step * P::planes + plane) * P::depth;

@@ -18,7 +18,7 @@ struct Storer {
   const ptx::TensorMap& c_map;
   bool has_retired = false;
 
-  // While the tile is multiplied, which hides the wait for memory.
+  // At the start of a tile, so that its main loop hides the wait for memory.
   __device__ __forceinline__ void prepare(const Work& work) {
     if (has_retired) return;
     // Slices come last. They leave through the same memory, so they are offered an empty ring.

@@ -96,6 +96,8 @@ def test_a_kernel_is_right_by_any_plan(device, device_name, entry):
         ("bf16gemm", "wgmma_192x192"),  # each consumer has a single slot
         ("igemm", "wgmma_128x256"),
         ("fp8gemm", "wgmma_256x128"),
+        ("fp8gemm", "wgmma_128x160"),  # its last slot is half full
+        ("fp8gemm", "wgmma_64x128"),  # its consumers divide steps
     ],
 )
 @pytest.mark.parametrize(
