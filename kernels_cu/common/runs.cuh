@@ -20,30 +20,28 @@ __device__ __forceinline__ void write_runs(const Parameters<Scalar>& parameters,
   auto length_of = [&](int g) { return column + g * column_step < column_limit ? c.m - row : 0; };
   const bool is_whole = c.leading % Length == 0 && row + Length <= c.m;
 
-  const Out* bias = static_cast<const Out*>(parameters.epilogue.bias);
-  auto load = [](bool exists, const Out* place) {
-    return widen(from_bits<Out>(ptx::load_if(exists, place)));
-  };
-  Scalar olds[Groups * Length], biases[Length];
-  if (parameters.epilogue.beta != 0 && is_whole) {
+  Run olds[Groups] = {};
+  if (parameters.epilogue.beta != 0) {
 #pragma unroll
     for (int g = 0; g < Groups; ++g) {
-      Run old = {};
-      if (length_of(g) > 0) old = *reinterpret_cast<const Run*>(run(g));
+      if (is_whole) {
+        if (length_of(g) > 0) olds[g] = *reinterpret_cast<const Run*>(run(g));
+      } else {
 #pragma unroll
-      for (int i = 0; i < Length; ++i) olds[g * Length + i] = widen(old[i]);
-    }
-  } else if (parameters.epilogue.beta != 0) {
-#pragma unroll
-    for (int i = 0; i < Groups * Length; ++i) {
-      olds[i] = load(i % Length < length_of(i / Length), run(i / Length) + i % Length);
+        for (int i = 0; i < Length; ++i) {
+          olds[g][i] = from_bits<Out>(ptx::load_if(i < length_of(g), run(g) + i));
+        }
+      }
     }
   }
-  auto bias_of = [&](int i) {
-    if (i < Length) biases[i] = load(row + i < c.m, bias + row + i);
-    return biases[i % Length];
-  };
-  parameters.epilogue(sums, [&](int i) { return olds[i]; }, bias_of);
+  const Out* bias = static_cast<const Out*>(parameters.epilogue.bias);
+  Bits<Out> biases[Length];
+  parameters.epilogue(
+      sums, [&](int i) { return widen(olds[i / Length][i % Length]); },
+      [&](int i) {
+        if (i < Length) biases[i] = ptx::load_if(row + i < c.m, bias + row + i);
+        return widen(from_bits<Out>(biases[i % Length]));
+      });
 
   if (is_whole) {
 #pragma unroll

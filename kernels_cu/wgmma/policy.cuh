@@ -72,8 +72,9 @@ struct Policy {
 
   // Two consumers and a producer get 168 registers each, and three get 128. Consumers that need
   // more take them from the producer's warpgroup.
-  static constexpr bool trades_registers = Consumers > 1 &&
-                                           (Strips + promotes) * Width * sizeof(Scalar) > 512;
+  static constexpr bool trades_registers =
+      Consumers > 1 &&
+      ((Strips + promotes) * Width * sizeof(Scalar) > 512 || feed == Feed::splitting);
   static constexpr bool needs_every_register =
       Strips * Width > 256 || (promotes && through_registers && Width > 160);
   static constexpr int consumer_registers = has_parts              ? 208
