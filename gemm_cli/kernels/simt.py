@@ -77,7 +77,7 @@ def _lesser_tilings(kind: str, words: int, blocks: int) -> tuple[SimtEntry, ...]
         entry(kind, "medium", (32, 32), (4, 4), words, 2 * blocks),
         entry(kind, "large", (64, 64), (8, 4), words, blocks),
         entry(kind, "tall", (128, 32), (8, 4), words, blocks),
-        entry(kind, "wide", (32, 128), (4, 8), words, blocks),
+        entry(kind, "wide", (32, 128), (4, 8), words, min(blocks, 3)),  # four would spill
     )
 
 

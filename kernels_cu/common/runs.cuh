@@ -21,17 +21,16 @@ __device__ __forceinline__ void write_runs(const Parameters<Scalar>& parameters,
   const bool is_whole = c.leading % Length == 0 && row + Length <= c.m;
 
   Run olds[Groups] = {};
-  if (parameters.epilogue.beta != 0) {
+  if (parameters.epilogue.beta != 0 && is_whole) {
 #pragma unroll
     for (int g = 0; g < Groups; ++g) {
-      if (is_whole) {
-        if (length_of(g) > 0) olds[g] = *reinterpret_cast<const Run*>(run(g));
-      } else {
+      if (length_of(g) > 0) olds[g] = *reinterpret_cast<const Run*>(run(g));
+    }
+  } else if (parameters.epilogue.beta != 0) {
 #pragma unroll
-        for (int i = 0; i < Length; ++i) {
-          olds[g][i] = from_bits<Out>(ptx::load_if(i < length_of(g), run(g) + i));
-        }
-      }
+    for (int i = 0; i < Groups * Length; ++i) {
+      const int g = i / Length, j = i % Length;
+      olds[g][j] = from_bits<Out>(ptx::load_if(j < length_of(g), run(g) + j));
     }
   }
   const Out* bias = static_cast<const Out*>(parameters.epilogue.bias);
