@@ -45,7 +45,7 @@ class WgmmaEntry(Entry):
         tiles = (x + y_rows) * ROW_BYTES * (2 if self.splits else 1)
         scales = 4 * (x + y if self.splits else 8)
         barriers = 24
-        staging = self.staging_kib * 1024 + 64
+        staging = self.staging_kib * 1024 + 32
         return self.stages * (tiles + scales + barriers) + self.consumers * staging
 
     @property
@@ -115,14 +115,13 @@ def entry(
         division, consumers = "rows", x // STRIP_ROWS // strips
     trades_registers = consumers > 1 and (strips + promotes) * y * kind.scalar.size > 512
     has_converter = math.startswith("tf32") and y <= 128 and division != "tiles"
-    has_storers = kind.output.size < 8 and y > 32
     return WgmmaEntry(
         kind=kind,
         name=f"wgmma_{_PREFIXES.get(math, '')}{x}x{y}{suffix}",
         math=math,
         tile=Tile(x, y, ROW_BYTES // (2 if math == "fp16x3" else kind.input.size)),
         stages=stages,
-        threads=consumers * 128 + (128 if trades_registers or has_converter or has_storers else 32),
+        threads=consumers * 128 + (128 if trades_registers or has_converter else 32),
         consumers=consumers,
         strips=strips,
         division=division,

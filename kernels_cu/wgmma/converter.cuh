@@ -16,14 +16,6 @@ struct Converter {
   int lane;
   Cursor<P::stages> cursor = {};
 
-  __device__ __forceinline__ void convert(int steps, bool k_major) {
-    specialise<!P::has_parts, false>(
-        k_major, [&](auto constant) { convert<decltype(constant)::value>(steps); });
-  }
-
- private:
-  static constexpr int box_bytes = P::depth * row_bytes;
-
   template <bool KMajor>
   __device__ __forceinline__ void convert(int steps) {
     constexpr int boxes = P::y_bytes / box_bytes;
@@ -39,6 +31,9 @@ struct Converter {
       if (lane == 0) ptx::arrive(&shared.converted[cursor.stage]);
     }
   }
+
+ private:
+  static constexpr int box_bytes = P::depth * row_bytes;
 
   // A lane takes one row. The high parts replace the floats, and the low ones go in the next plane.
   template <bool KMajor>

@@ -1,38 +1,14 @@
 // The Hopper GEMM: persistent blocks in which one thread feeds a ring of shared-memory stages by
 // TMA, and up to three warpgroups multiply them with wgmma. The producer runs ahead into the next
-// tile while the consumers and their storers write out the last.
+// tile while the consumers write out the last.
 #include "wgmma/box_writer.cuh"
 #include "wgmma/converter.cuh"
 #include "wgmma/multiply.cuh"
 #include "wgmma/narrow_writer.cuh"
 #include "wgmma/producer.cuh"
-#include "wgmma/storer.cuh"
 #include "wgmma/wide_writer.cuh"
 
 namespace gemm::wgmma {
-
-// Each of the three warps beside the producer is a converter, a consumer's storer, or both.
-template <class P>
-__device__ __forceinline__ void assist(typename P::Shared& shared,
-                                       const Parameters<typename P::Scalar>& parameters,
-                                       const ptx::TensorMap& c_map, bool stores_boxes, int index) {
-  const bool converts = P::converts(parameters);
-  const bool stores = P::has_storers && stores_boxes && P::writes(index);
-  if (!converts && !stores) return;
-  if (stores && ptx::is_elected()) ptx::prefetch(&c_map);
-  Converter<P> converter{shared, index, int(threadIdx.x % 32)};
-  Storer<P> storer{{shared, index}, parameters, c_map};
-  int item = blockIdx.x + (P::alternates ? index * gridDim.x : 0);
-  for (; item < parameters.schedule.items; item += (1 + P::alternates) * gridDim.x) {
-    const Work work = parameters.schedule[item];
-    if (stores) storer.prepare(work);
-    if constexpr (P::has_converter) {
-      if (converts) converter.convert(work.last_step - work.first_step, parameters.y.k_major);
-    }
-    if (stores) storer.store(work);
-  }
-  ptx::wait_for_stores<0>();  // shared memory must outlast them
-}
 
 template <class P>
 __global__ void __launch_bounds__(P::threads, 1)
@@ -66,17 +42,23 @@ __global__ void __launch_bounds__(P::threads, 1)
     Work work = schedule[item];
     if (!begin()) return;
     if constexpr (P::trades_registers) ptx::release_registers<P::producer_registers>();
-    if (warp % 4 > 0) {
-      if constexpr (P::has_converter || P::has_storers) {
-        assist<P>(shared, parameters, c_map, stores_boxes, warp % 4 - 1);
-      }
-    } else if (ptx::is_elected()) {
+    if (warp % 4 == 0 && ptx::is_elected()) {
       Producer<P> producer{shared, parameters, x_map, y_map, split};
       for (;; work = schedule[item]) {
         producer.load(work);
         if ((item += gridDim.x) >= schedule.items) break;
       }
       if (schedule.group.size > 1) producer.outlast_group();
+    }
+    if constexpr (P::has_converter) {
+      if (warp % 4 == 0 || !P::converts(parameters)) return;
+      Converter<P> converter{shared, warp % 4 - 1, int(threadIdx.x % 32)};
+      for (;; work = schedule[item]) {
+        specialise<!P::has_parts, false>(parameters.y.k_major, [&](auto k_major) {
+          converter.template convert<decltype(k_major)::value>(work.last_step - work.first_step);
+        });
+        if ((item += gridDim.x) >= schedule.items) break;
+      }
     }
   } else {
     if (warp == 1 && ptx::is_elected()) {
@@ -88,19 +70,21 @@ __global__ void __launch_bounds__(P::threads, 1)
       }
       ptx::fence_initialization();
     }
-    BoxWriter<P> boxes{{shared, warpgroup}, parameters, int(threadIdx.x % 128)};
-    if (P::has_storers && warp % 4 == 2 && ptx::is_elected()) {
-      boxes.slots.initialize();
+    if (warp % 4 == 2 && ptx::is_elected()) {
+#pragma unroll
+      for (ptx::Barrier& barrier : shared.fetched[warpgroup]) ptx::initialize(&barrier, 1);
       ptx::fence_initialization();
     }
     if (!begin()) return;
+    if (warp == 1 && stores_boxes && ptx::is_elected()) ptx::prefetch(&c_map);
     if constexpr (P::trades_registers) ptx::claim_registers<P::consumer_registers>();
     const int thread = threadIdx.x % 128;
     Consumer<P> consumer{shared, parameters, warpgroup, thread};
     if ((P::takes_turns || P::alternates) && warpgroup == 1) consumer.pass_turn();
+    BoxWriter<P> boxes{shared, parameters, c_map, warpgroup, thread};
     using Writer = Choose<P::is_narrow, NarrowWriter<P>, WideWriter<P>>;
     Writer writer{shared, parameters, warpgroup, thread};
-    const bool writes = P::writes(warpgroup);
+    const bool writes = P::step_stride == 1 || warpgroup == 0;
     const Counts counts_of_y = P::feed == Feed::splitting ? split.census().y : Counts{};
     for (int item = blockIdx.x, turn = 0; item < schedule.items; item += gridDim.x, turn ^= 1) {
       const Work work = schedule[item];
@@ -110,26 +94,20 @@ __global__ void __launch_bounds__(P::threads, 1)
         continue;
       }
       typename P::Sums sums[P::strips];
-      const bool has_slots = P::has_storers && stores_boxes;
-      if (writes && !has_slots) writer.prepare(work);
+      const bool is_boxed = !P::has_doubles && !P::is_narrow && stores_boxes && work.partial < 0;
+      if (writes) is_boxed ? boxes.prepare(work) : writer.prepare(work);
       multiply(consumer, sums, steps);
       consumer.gather(sums[0]);
       if (!writes) continue;
       if constexpr (P::has_parts) unscale_and_repair(consumer, sums[0], work);
-      if constexpr (P::has_storers) {
-        if (has_slots && work.partial < 0) {
-          boxes.write(sums);
-          continue;
-        }
-        if (has_slots) boxes.wait_for_slot();  // until the last boxes have left staging
-      }
-      writer.write(sums, work);
+      is_boxed ? boxes.write(sums, work) : writer.write(sums, work);
     }
     // X's counts are known only now. The fallback then writes all of C again, so beta must be 0.
     if constexpr (P::feed == Feed::splitting) {
       if (!Census{consumer.counts, counts_of_y}.is_safe()) *parameters.fallen_back = 1;
     }
-    // Shared memory must outlast the other blocks' reads of it.
+    // Shared memory must outlast whatever still reads it.
+    if (thread == 0) ptx::wait_for_stores<0>();
     if (writes && schedule.cluster_slices > 1) ptx::cluster_barrier();
   }
 }

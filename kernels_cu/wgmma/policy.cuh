@@ -10,7 +10,7 @@ namespace gemm::wgmma {
 // Every row of a tile in shared memory is one span of the 128-byte swizzle.
 constexpr int row_bytes = 128;
 
-constexpr int most_slots = 4;  // see wgmma/slots.cuh
+constexpr int most_slots = 4;  // see wgmma/box_writer.cuh
 
 // Where byte `byte` of row `row` lies: 16-byte units are permuted by the row's low three bits.
 __device__ __forceinline__ int swizzled(int row, int byte) {
@@ -71,10 +71,9 @@ struct Policy {
       consumers_per_stage > 1 && Width >= 128 ? smaller(3, Stages - 1) : 0;
 
   // Two consumers and a producer get 168 registers each, and three get 128. Consumers that need
-  // more take them from the producer's warpgroup.
-  static constexpr bool trades_registers =
-      Consumers > 1 &&
-      ((Strips + promotes) * Width * sizeof(Scalar) > 512 || feed == Feed::splitting);
+  // more take them from a whole producer warpgroup; otherwise the producer is a single warp.
+  static constexpr bool trades_registers = Consumers > 1 &&
+                                           (Strips + promotes) * Width * sizeof(Scalar) > 512;
   static constexpr bool needs_every_register =
       Strips * Width > 256 || (promotes && through_registers && Width > 160);
   static constexpr int consumer_registers = has_parts              ? 208
@@ -85,9 +84,7 @@ struct Policy {
       (Consumers == 2 ? 504 : 512) - Consumers * consumer_registers;
   static constexpr bool is_narrow = Width <= 32;
   static constexpr bool is_crowded = Strips * Width > 256 || Consumers > 2;  // with sums
-  static constexpr bool has_storers = !has_doubles && !is_narrow;
-  static constexpr int threads =
-      Consumers * 128 + (trades_registers || has_converter || has_storers ? 128 : 32);
+  static constexpr int threads = Consumers * 128 + (trades_registers || has_converter ? 128 : 32);
 
   static constexpr bool takes_any = (sizeof(Input) == 2 && !has_halves) || has_doubles || has_parts;
   static constexpr bool takes_any_y = takes_any || has_converter;
@@ -121,8 +118,7 @@ struct Policy {
     ptx::Barrier full[Stages];                    // the stage's copies have landed
     ptx::Barrier converted[Stages];               // see wgmma/converter.cuh
     ptx::Barrier empty[Stages];                   // every warp that reads the stage is done with it
-    ptx::Barrier offered[Consumers][most_slots];  // a slot of staging is the consumer's
-    ptx::Barrier filled[Consumers][most_slots];   // every warp of the consumer has written to it
+    ptx::Barrier fetched[Consumers][most_slots];  // a slot of staging holds what was in C
   };
 
   __device__ static bool converts(const Parameters<Scalar>& parameters) {
@@ -137,11 +133,6 @@ struct Policy {
     specialise<knows_x, feed != Feed::registers>(parameters.x.k_major, [&](auto x) {
       specialise<!takes_any_y, true>(parameters.y.k_major, [&](auto y) { body(x, y); });
     });
-  }
-
-  // Where consumers divide steps, the first has their total.
-  __device__ static bool writes(int consumer) {
-    return consumer < (step_stride > 1 ? 1 : Consumers);
   }
 
   // Barrier 0 is the block's, and each consumer has the next.

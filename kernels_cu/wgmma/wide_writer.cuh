@@ -105,6 +105,7 @@ struct WideWriter {
       char* memory = in_cluster ? ring + (consumer * patches + index) * OwnPatch::bytes : staging();
       return OwnPatch{reinterpret_cast<Scalar*>(memory)};
     };
+    if (thread == 0) ptx::wait_for_stores<0>();  // of an earlier tile's boxes
 #pragma unroll 1
     for (int first = 0; first < patches; first += at_once) {
       in_cluster ? P::synchronize_tile() : P::synchronize(consumer);

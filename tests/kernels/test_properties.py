@@ -89,7 +89,7 @@ def test_a_kernel_is_right_by_any_plan(device, device_name, entry):
     ("kind", "name"),
     [
         ("sgemm", "wgmma_fp16x3_128x128"),
-        ("sgemm", "wgmma_tf32x3_128x96"),  # its storers are its converters too
+        ("sgemm", "wgmma_tf32x3_128x96"),  # it has converters
         ("wgemm", "wgmma_128x256"),
         ("wgemm", "wgmma_128x128_alternating"),
         ("bf16gemm", "wgmma_128x256"),
